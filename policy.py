@@ -1,0 +1,188 @@
+"""Why an action is allowed, held for a person or refused.
+
+`decide` is pure: it reads no clock, file or network. Accrual tiers, spending limits and call
+mandates are all rules for it. Deny beats ask, ask beats allow, and where no rule matches or a rule
+cannot be evaluated the answer is deny.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from money import Money, places
+
+Outcome = Literal["allow", "ask", "deny"]
+STRICTNESS: Mapping[Outcome, int] = {"allow": 0, "ask": 1, "deny": 2}
+
+
+class Commitment(NamedTuple):
+    """What someone would be bound to: an accrual, a payment, an offer heard on a call."""
+
+    kind: str
+    amount: Money
+    counterparty: str
+    terms: Mapping[str, str]
+    person: str = ""
+
+    def all_terms(self) -> dict[str, str]:
+        """Everything that a rule can name. Letter case never tells two terms apart."""
+        terms = {name: value.casefold() for name, value in self.terms.items()}
+        terms["counterparty"] = self.counterparty.casefold()
+        terms["currency"] = self.amount.currency.casefold()
+        terms["person"] = self.person.casefold()
+        return terms
+
+
+class Total(NamedTuple):
+    """What earlier operations have taken of a rule's running total."""
+
+    minor: int = 0
+    operations: int = 0
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    rules: tuple[str, ...]
+    reasons: tuple[str, ...]
+    approvers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Gives its verdict to each commitment of its kind that is in its scope and past its limit."""
+
+    id: str
+    kind: str
+    verdict: Outcome
+    reason: str = ""  # `{limit}` stands for the limit
+
+    # Scope. Ranges compare as text, which orders ISO dates and times, and include both ends.
+    when: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    unless: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    between: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    # Limit. With no currency, `over` is in the commitment's own.
+    over: Decimal | None = None
+    currency: str | None = None
+    count_over: int | None = None
+
+    # With `per`, the limit is on the total of the operations in scope that share those terms.
+    per: tuple[str, ...] | None = None
+    hours: int | None = None
+    automatic_only: bool = False
+
+    # Roles that must each accept, as different people. With none, the person who asked answers.
+    approvers: tuple[str, ...] = ()
+    enabled: bool = True
+
+    def __post_init__(self) -> None:
+        if self.over is not None and not (self.over.is_finite() and self.over >= 0):
+            raise ValueError("over must be zero or more")
+        if self.count_over is not None and self.count_over < 0:
+            raise ValueError("count_over must be zero or more")
+        if self.over is not None and self.count_over is not None:
+            raise ValueError("a rule has one limit: over or count_over")
+        if self.per is None and (self.hours or self.automatic_only or self.count_over is not None):
+            raise ValueError("hours, count_over and automatic_only need per (it may be empty)")
+        if self.hours is not None and self.hours <= 0:
+            raise ValueError("hours must be above zero")
+        if self.verdict == "allow" and self.limit is not None:
+            raise ValueError("a limit belongs on the ask or deny rule that applies past it")
+        if self.approvers and self.verdict != "ask":
+            raise ValueError("only an ask rule has approvers")
+        if any(len(ends) != 2 for ends in self.between.values()):
+            raise ValueError("each range in between is [first, last]")
+
+    @property
+    def limit(self) -> Decimal | int | None:
+        return self.count_over if self.over is None else self.over
+
+    @cached_property
+    def words(self) -> str:
+        """The rule as a person reads it."""
+        limit = "" if self.limit is None else f"{self.limit:,} {self.currency or ''}".rstrip()
+        return (self.reason or f"Rule {self.id} says {self.verdict}.").replace("{limit}", limit)
+
+    @cached_property
+    def scope(self) -> list[list[tuple[str, list[str]]]]:
+        return [
+            [(name, [value.casefold() for value in part[name]]) for name in sorted(part)]
+            for part in (self.when, self.unless, self.between)
+        ]
+
+    @cached_property
+    def total_name(self) -> str:
+        """The same for all rules that limit the same running total."""
+        return repr((self.kind, self.scope, self.per, self.hours, self.automatic_only))
+
+    @cached_property
+    def _over_minor(self) -> Mapping[int, int]:
+        """`over` in minor units, by a currency's number of places."""
+        return {n: int((self.over or Decimal()).scaleb(n)) for n in (0, 2, 3)}
+
+    def covers(self, terms: Mapping[str, str]) -> bool:
+        when, unless, between = self.scope
+        for name, values in when:
+            if terms.get(name) not in values:
+                return False
+        for name, values in unless:
+            if terms.get(name) in values:
+                return False
+        for name, (first, last) in between:
+            if name not in terms or not first <= terms[name] <= last:
+                return False
+        return True
+
+    def is_passed(self, amount: Money, totals: Mapping[str, Total]) -> bool:
+        minor, operations = (0, 0) if self.per is None else totals[self.id]
+        if self.over is None:
+            return self.count_over is None or operations + 1 > self.count_over
+        if self.currency not in (None, amount.currency):
+            raise ValueError(f"its limit is in {self.currency}, not {amount.currency}")
+        return minor + amount.minor > self._over_minor[places(amount.currency)]
+
+
+def decide(commitment: Commitment, rules: Iterable[Rule], totals: Mapping[str, Total]) -> Verdict:
+    """The verdict, with the rules that settled it. `totals` holds running totals by rule id."""
+    if commitment.amount.minor < 0:
+        return Verdict("deny", (), ("A negative amount would lower the running totals.",))
+    terms = commitment.all_terms()
+    matched: dict[Outcome, list[Rule]] = {}
+    for rule in rules:
+        if rule.kind != commitment.kind or not rule.enabled:
+            continue
+        try:
+            if rule.covers(terms) and rule.is_passed(commitment.amount, totals):
+                matched.setdefault(rule.verdict, []).append(rule)
+        except (LookupError, ValueError) as error:
+            return Verdict("deny", (rule.id,), (f"Rule {rule.id} cannot be applied: {error}.",))
+    settling = matched.get("deny") or matched.get("ask") or matched.get("allow")
+    if not settling:
+        return Verdict("deny", (), ("No rule allows this.",))
+    return Verdict(
+        settling[0].verdict,
+        tuple([rule.id for rule in settling]),
+        tuple([rule.words for rule in settling]),
+        tuple({role: None for rule in settling for role in rule.approvers}),
+    )
+
+
+def only_tightens(new: Rule, rules: Mapping[str, Rule]) -> bool:
+    """Whether putting `new` among `rules` can make no verdict more lenient."""
+    if new.verdict == "allow" or not new.enabled:
+        return False
+    # An ask rule that matches more could turn "no rule allows this" into a question.
+    if new.verdict == "ask" and not any(_matches_all(rule, new.kind) for rule in rules.values()):
+        return False
+    old = rules.get(new.id)
+    if old is None:
+        return not new.approvers
+    if old.limit is None or new.limit is None or (old.over is None) != (new.over is None):
+        return new == old
+    return new.limit <= old.limit and replace(new, over=old.over, count_over=old.count_over) == old
+
+
+def _matches_all(rule: Rule, kind: str) -> bool:
+    return rule.kind == kind and rule.enabled and not any(rule.scope) and rule.limit is None
