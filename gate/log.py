@@ -1,0 +1,201 @@
+"""The live log: atomic writes, durable before anything acts on them or reports them."""
+
+import hashlib
+import json
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import audit
+from audit import Head, Lines, Record
+from gate.callers import SERVER, Caller
+from gate.operations import Operation
+from gate.redact import Redactor
+from gate.state import State
+from storage import HeadMoved, Unwritable
+from storage.items import Shelf
+
+T = TypeVar("T")
+SNAPSHOT = "snapshot"
+SNAPSHOT_FORMAT = b"1"  # raise it whenever `State.save` changes: old snapshots are then ignored
+SNAPSHOT_TAIL_RECORDS = 20_000
+
+
+class Log:
+    def __init__(self, lines: Lines, snapshots: Shelf, clock: Callable[[], float]) -> None:
+        self.lock = threading.RLock()
+        self.redactor = Redactor()
+        self._lines, self._snapshots, self._clock = lines, snapshots, clock
+        self._writer = 0  # the thread that is inside `write`
+        self._effects: list[Callable[[], None]] = []
+        self._grown = threading.Condition()
+        self._waiters = 0
+        self._snapshot_seq = 0
+        self.state = self._load()
+        self._durable = self.state.head.seq
+
+        def begin() -> None:
+            if not self.state.head.seq:
+                self.append(SERVER, "log.started", "gate", {"format": audit.FORMAT})
+
+        self.write(begin)
+
+    def now(self) -> int:
+        return int(self._clock())
+
+    def write(self, step: Callable[[], T]) -> T:
+        """Run `step`, which reads the state and appends, as one atomic and durable act.
+
+        Where servers share the log, `step` runs again if another appended first, so it must
+        have no other effect. A `write` inside a `write` is part of the outer one.
+        """
+        if self._writer == threading.get_ident():
+            return step()
+        effects: list[Callable[[], None]] = []
+        state = self.state
+        try:
+            with self.lock:
+                self._writer, self._effects, state = threading.get_ident(), effects, self.state
+                try:
+                    while True:
+                        self.catch_up()
+                        try:
+                            return step()
+                        except HeadMoved:
+                            continue
+                finally:
+                    self._writer = 0
+        finally:
+            self._sync(state)
+            for effect in effects:
+                effect()
+
+    def read(self, step: Callable[[], T]) -> T:
+        """Run `step` on the latest state, and return once all it could have seen is durable."""
+        self.catch_up()
+        state = self.state
+        try:
+            return step()
+        finally:
+            self._sync(state)
+
+    def append(self, by: Caller, event: str, desk: str, record: Record) -> Operation | None:
+        """Add a record after the head that the state shows. Only inside `write`."""
+        if self._writer != threading.get_ident():
+            raise RuntimeError("append outside a write")
+        record.update(event=event, desk=desk, by=by.person, credential=by.credential)
+        record.setdefault("at", self.now())
+        head, line = audit.seal(self.state.head, record)
+        self._lines.append(head.seq, line)
+        return self.state.apply(head, record)
+
+    def afterwards(self, effect: Callable[[], None]) -> None:
+        """Run `effect` once the current write is on disk, and never if it does not get there."""
+        self._effects.append(effect)
+
+    def note(
+        self,
+        by: Caller,
+        event: str,
+        table: str,
+        key: str,
+        value: object,
+        person: str | None = None,
+    ) -> str:
+        """Set an entry, or remove it with None, and return the receipt.
+
+        A table is named `desk.name`. `person` is whose entry it is, and so who sees the record.
+        """
+        record = {"table": table, "key": key, "value": self.redactor.value(value)}
+        record["person"] = by.person if person is None else person
+
+        def step() -> str:
+            self.append(by, event, table.partition(".")[0], dict(record))
+            return str(self.state.head)
+
+        return self.write(step)
+
+    def entry(self, table: str, key: str) -> Any:
+        """An entry's value, or None. Values are shared: never change one in place."""
+        return self.state.tables.get(table, {}).get(key)
+
+    def table(self, table: str) -> dict[str, Any]:
+        return self.state.tables.get(table, {}).copy()
+
+    def record(self, seq: int) -> tuple[Head, Record]:
+        return audit.unseal(self._lines.line(seq))
+
+    def verify(self) -> Head:
+        """Check the whole chain as it is stored now, up to and including the live head."""
+        head = self.read(lambda: self.state.head)
+        return next(found for found in audit.verify(self._lines.read(1), [head]) if found == head)
+
+    def wait(self, seq: int, seconds: float) -> int:
+        """The last durable record's number, as soon as it is past `seq` or the time is up."""
+        with self._grown:
+            self._waiters += 1
+            self._grown.wait_for(lambda: self._durable > seq, seconds)
+            self._waiters -= 1
+            return self._durable
+
+    def catch_up(self) -> None:
+        if self._lines.shared:
+            with self.lock:
+                self._replay(self.state)
+
+    def snapshot(self, tail: int = SNAPSHOT_TAIL_RECORDS) -> None:
+        """Save the state for a quick start, if `tail` records have come since it was last saved."""
+        if self.state.head.seq - self._snapshot_seq < tail:
+            return
+        with self.lock:
+            self._sync(self.state)
+            saved = {"lines": self._lines.bookmark(), "state": self.state.save(self.now())}
+            content, self._snapshot_seq = json.dumps(saved).encode(), self.state.head.seq
+        try:
+            self._snapshots.write(SNAPSHOT, _checksum(content) + content)
+        except OSError as error:
+            logging.getLogger("remit").warning("No snapshot was saved: %s", error)
+
+    def close(self) -> None:
+        with self.lock:
+            self.snapshot(tail=1000)
+            self._lines.close()
+
+    def _load(self) -> State:
+        state = State(self.record)
+        saved = self._read_snapshot()
+        if saved and self._lines.resume(saved["lines"]):
+            state.restore(saved["state"])
+        self._snapshot_seq = state.head.seq
+        self._replay(state)
+        return state
+
+    def _read_snapshot(self) -> Any:
+        stored = self._snapshots.read(SNAPSHOT) or b""
+        checksum, _, content = stored.partition(b"\n")
+        return json.loads(content) if checksum + b"\n" == _checksum(content) else None
+
+    def _replay(self, state: State) -> None:
+        for head, record in audit.follow(state.head, self._lines.read(state.head.seq + 1)):
+            state.apply(head, record)
+
+    def _sync(self, state: State) -> None:
+        seq = state.head.seq
+        if seq <= self._durable:
+            return
+        try:
+            self._lines.sync(seq)
+        except Unwritable:
+            with self.lock:
+                if state is self.state:  # it holds records that the disk does not: forget them
+                    self.state = self._load()
+            raise
+        self._durable = max(seq, self._durable)
+        if self._waiters:
+            with self._grown:
+                self._grown.notify_all()
+
+
+def _checksum(content: bytes) -> bytes:
+    return b"%s:%s\n" % (SNAPSHOT_FORMAT, hashlib.sha256(content).hexdigest().encode())

@@ -1,0 +1,53 @@
+"""Finds the operation that a request repeats: one with the same terms, open or just kept."""
+
+from array import array
+from base64 import b64decode, b64encode
+from typing import Any
+
+from gate.operations import Operation, first_seq
+
+REPEAT_SECONDS = 600
+
+
+class Twins:
+    def __init__(self) -> None:
+        self._open: dict[str, dict[int, None]] = {}
+        # Kept operations by short digest, in two generations: the older is dropped whole.
+        self._kept: list[dict[int, int]] = [{}, {}]
+        self._turned_at = 0
+
+    def candidates(self, digest: str) -> list[int]:
+        """Where the possible twins start in the log, oldest first."""
+        short = int(digest[:15], 16)
+        kept = self._kept[0].get(short) or self._kept[1].get(short)
+        found = list(self._open.get(digest, ()))
+        return sorted([*found, kept]) if kept else found
+
+    def update(self, before: Operation | None, after: Operation) -> None:
+        seq = first_seq(after.id)
+        if after.phase == "open":
+            self._open.setdefault(after.digest, {})[seq] = None
+        elif before and before.phase == "open":
+            del self._open[after.digest][seq]
+            if not self._open[after.digest]:
+                del self._open[after.digest]
+        if after.phase == "kept" and not (before and before.kept_at):
+            if after.moved_at >= self._turned_at + REPEAT_SECONDS:
+                self._kept, self._turned_at = [{}, self._kept[0]], after.moved_at
+            self._kept[0][int(after.digest[:15], 16)] = seq
+
+    def save(self) -> list[Any]:
+        """Open operations are left out: restoring them passes them through `update`."""
+        return [self._turned_at, [[pack(kept), pack(kept.values())] for kept in self._kept]]
+
+    def restore(self, saved: list[Any]) -> None:
+        self._turned_at = saved[0]
+        self._kept = [dict(zip(unpack(k), unpack(v), strict=True)) for k, v in saved[1]]
+
+
+def pack(numbers: Any) -> str:
+    return b64encode(array("Q", numbers)).decode()
+
+
+def unpack(text: str) -> "array[int]":
+    return array("Q", b64decode(text))

@@ -1,0 +1,1 @@
+"""MCP: messages in and out, tools from typed functions, and transports. Knows no desk."""

@@ -1,0 +1,245 @@
+"""Remit: an MCP server through which an assistant acts for a person, within their limits."""
+
+import argparse
+import contextlib
+import importlib
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+import tomllib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from audit import Damaged
+from gate import tools
+from gate.callers import ROLES, SERVER
+from gate.desk import Config
+from gate.log import Log
+from gate.road import Gate
+from protocol.catalog import ToolError
+from protocol.schema import Invalid, nearest, parse
+from storage import InUse, Unwritable
+from storage.folder import LOG_NAME, claim, default_folder
+from storage.items import FolderShelf, Items
+from storage.logfile import LogFile
+from web import console, local, mcp, signin
+from web.options import Limits, ServerOptions
+from web.site import Site
+from wire.serve import BODY_BYTES_MAX, Server
+
+DESKS = ("books", "payments", "calls")
+SECTIONS = ("server", "limits", "rules", "settings", "models", *DESKS)
+CURL_TOKEN_DAYS = 7
+
+log = logging.getLogger("remit")
+
+
+class Running(NamedTuple):
+    gate: Gate
+    site: Site
+
+
+def desk_modules() -> dict[str, ModuleType]:
+    here = Path(__file__).parent
+    return {
+        name: importlib.import_module(f"{name}.desk")
+        for name in DESKS
+        if (here / name / "desk.py").exists()
+    }
+
+
+@contextlib.contextmanager
+def open_gate(config: Config, url: str, clock: Callable[[], float] = time.time) -> Iterator[Gate]:
+    with claim(config.data), contextlib.closing(LogFile(config.data / LOG_NAME)) as lines:
+        items = Items(FolderShelf(config.data / "private"))
+        gate = Gate(Log(lines, FolderShelf(config.data), clock), items, os.urandom, url)
+        for name, value in config.environment.items():
+            if name.endswith(("_KEY", "_SECRET", "_TOKEN", "_PASSWORD", "_TOKEN_BEDROCK")):
+                gate.log.redactor.learn(value)
+        gate.install(tools.open_desk(gate))
+        yield gate
+
+
+@contextlib.contextmanager
+def serving(
+    config: Config, port: int | None = None, clock: Callable[[], float] = time.time
+) -> Iterator[Running]:
+    """A whole Remit, answering until the block ends."""
+    options = parse(ServerOptions, config.sections.get("server", {}), "server")
+    limits = parse(Limits, config.sections.get("limits", {}), "limits")
+    with contextlib.ExitStack() as stack:
+        gate = stack.enter_context(open_gate(config, "", clock))
+        server = stack.enter_context(Server(options.host, options.port if port is None else port))
+        gate.url = (options.public_url or f"http://127.0.0.1:{server.server_port}").rstrip("/")
+        site = Site(gate, config, limits, server.server_port)
+        stack.callback(gate.log.close)
+        open_desks(gate, config, options, stack)
+        for desk in gate.desks.values():
+            for offers in desk.offers:
+                site.catalog.add(offers, desk.name)
+            for route in desk.routes:
+                site.add(desk.name, route)
+        for part in (mcp, console, local):
+            part.mount(site)
+        server.handle = site
+        server.body_bytes_max = lambda request: site.upload_bytes_max(request) or BODY_BYTES_MAX
+        server.start()
+        stack.callback(server.stop)
+        stack.enter_context(ticking(gate))
+        yield Running(gate, site)
+
+
+def open_desks(
+    gate: Gate, config: Config, options: ServerOptions, stack: contextlib.ExitStack
+) -> None:
+    modules = desk_modules()
+    real = {name for name, module in modules.items() if module.is_real(gate, config)}
+    demos = not real if options.demos is None else options.demos
+    for name, module in modules.items():
+        if name in real or demos:
+            desk = module.open_desk(gate, config, name not in real)
+            gate.install(desk)
+            for closer in desk.closers:
+                stack.callback(closer)
+    gate.settings.follow_file(config.sections.get("rules", []), config.sections.get("settings", {}))
+    gate.adopt(lambda server: server != gate.server)
+
+
+@contextlib.contextmanager
+def ticking(gate: Gate) -> Iterator[None]:
+    timers = [gate.expire, gate.people.forget_expired, gate.log.snapshot]
+    timers += [timer for desk in gate.desks.values() for timer in desk.timers]
+    stopping = threading.Event()
+
+    def tick() -> None:
+        while not stopping.wait(1):
+            for timer in timers:
+                try:
+                    timer()
+                except Unwritable:
+                    pass  # reported once, when writes stopped
+                except Exception:
+                    log.exception("A timer failed")
+
+    thread = threading.Thread(target=tick, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def serve(config: Config, port: int | None) -> int:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    with serving(config, port) as (gate, site):
+        print(greeting(gate, site), flush=True)
+        while not stopping.wait(0.5):  # Windows delivers Ctrl+C only between waits
+            pass
+    return 0
+
+
+def greeting(gate: Gate, site: Site) -> str:
+    owner = gate.people.owner()
+    token = gate.people.issue(SERVER, "curl", owner, "agent", seconds=CURL_TOKEN_DAYS * 86_400)
+    body = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_settings"}}'
+    quoted = '"' + body.replace('"', '\\"') + '"' if sys.platform == "win32" else f"'{body}'"
+    desks = [f"{d.name}{' (demo)' * d.demo}" for d in gate.desks.values() if d.name != "gate"]
+    return (
+        f"Remit is serving {site.local_url}/mcp with {', '.join(desks)}.\n"
+        f"Its data is in {site.config.data}\n\n"
+        f"Sign in (the link works once):\n  {signin.link(gate, SERVER, owner)}\n\n"
+        f"Or call it as your assistant would (the token lasts {CURL_TOKEN_DAYS} days):\n"
+        f'  curl -s {site.local_url}/mcp -H "Authorization: Bearer {token}"'
+        f' -H "Content-Type: application/json" -d {quoted}\n'
+    )
+
+
+def check(config: Config) -> int:
+    findings = [finding for desk in desk_modules().values() for finding in desk.check(config)]
+    for service, well, words in findings:
+        print(f"{'ok   ' if well else 'FAULT'} {service}: {words}")
+    if not findings:
+        print("No outside service is configured, so there is nothing to check.")
+    return 0 if all(finding.well for finding in findings) else 1
+
+
+def run_errand(config: Config, errand: local.Errand) -> int:
+    options = parse(ServerOptions, config.sections.get("server", {}), "server")
+    try:
+        with open_gate(config, options.public_url or f"http://127.0.0.1:{options.port}") as gate:
+            print(local.perform(gate, errand))
+    except InUse:
+        print(local.ask_server(config.data, errand))
+    return 0
+
+
+def read_config(options: argparse.Namespace) -> Config:
+    path: Path | None = getattr(options, "config", None)
+    try:
+        sections = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
+    except ValueError as error:
+        raise Invalid(f"{path} is not TOML in UTF-8: {error}") from None
+    for name in sections:
+        if name not in SECTIONS:
+            raise Invalid(f"{path}: [{name}] is not a section.{nearest(name, SECTIONS)}")
+    data = getattr(options, "data", None) or default_folder()
+    return Config(sections, os.environ, path.parent if path else Path(), options.books, data)
+
+
+def command_line() -> argparse.ArgumentParser:
+    common = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    common.add_argument("--data", type=Path, metavar="DIR", help="the data folder")
+    common.add_argument("--config", type=Path, metavar="FILE.toml", help="the settings file")
+    parser = argparse.ArgumentParser(description=__doc__, parents=[common])
+    parser.add_argument("--port", type=int, metavar="N", help="0 takes any free port")
+    parser.add_argument(
+        "--books", type=Path, nargs="+", default=[], metavar="FILE",
+        help="ledgers, account lists, budgets and checklists, in any order",
+    )  # fmt: skip
+    parser.add_argument("--stdio", action="store_true", help="speak MCP on stdin and stdout")
+    commands = parser.add_subparsers(dest="command", title="commands (with none, Remit serves)")
+
+    def command(name: str, words: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, parents=[common], help=words, description=words)
+
+    command("check", "try each configured service without spending anything")
+    token = command("token", "print a new bearer token")
+    token.add_argument("name", help="the person, or with --role agent or --for, the token's name")
+    token.add_argument("--role", required=True, choices=("agent", *ROLES))
+    token.add_argument("--for", dest="person", help="whose it is (for an agent: the owner's)")
+    command("revoke", "revoke a credential").add_argument("name", help="its name or its id")
+    command("signin", "print a sign-in link").add_argument("name", nargs="?", help="the person")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = command_line().parse_args(arguments)
+    logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.INFO)
+    try:
+        config = read_config(options)
+        if options.stdio:
+            relay = importlib.import_module("web.stdio")
+            return int(relay.serve(config, options.port, serving))
+        if options.command is None:
+            return serve(config, options.port)
+        if options.command == "check":
+            return check(config)
+        given = {name: getattr(options, name, None) for name in local.Errand.__annotations__}
+        return run_errand(config, parse(local.Errand, given, ""))
+    except Damaged as error:
+        print(f"Remit cannot start, because the log is damaged: {error}", file=sys.stderr)
+    except (Invalid, ToolError, InUse, Unwritable, OSError) as error:
+        print(f"Remit: {error}", file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,125 @@
+"""The log's lines in one file. Writers that wait together share one fsync."""
+
+import contextlib
+import hashlib
+import logging
+import os
+import threading
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from storage import Unwritable
+from storage.folder import flush, flush_names, private, write_whole
+
+CHUNK_BYTES = 1 << 20
+
+log = logging.getLogger("remit")
+
+
+class LogFile:
+    """`audit.Lines` on a local disk. The caller has claimed the folder and appends under a lock."""
+
+    shared = False
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = open(path, "a+b", buffering=0, opener=private)  # noqa: SIM115
+        self._reader = open(path, "rb", buffering=0)  # noqa: SIM115
+        self._reading = threading.Lock()
+        self._flushing = threading.Lock()
+        self._ends = array("Q", [0])  # where each durable line ends; line 0 is empty
+        self._digest = hashlib.sha256()  # of the durable lines
+        self._waiting: dict[int, bytes] = {}
+        self._failure = ""
+        # What a killed writer left in the page cache is about to be believed.
+        flush(self._file.fileno())
+        flush_names(path.parent)
+
+    def read(self, first: int) -> Iterator[bytes]:
+        with self._path.open("rb") as file:
+            file.seek(self._ends[first - 1])
+            for seq, line in enumerate(file, first):
+                if seq == len(self._ends):
+                    if self._failure:
+                        return
+                    if not line.endswith(b"\n"):
+                        return self._set_aside(seq, line)
+                    self._ends.append(self._ends[-1] + len(line))
+                    self._digest.update(line)
+                yield line
+
+    def line(self, seq: int) -> bytes:
+        if waiting := self._waiting.get(seq):
+            return waiting
+        with self._reading:
+            self._reader.seek(self._ends[seq - 1])
+            return self._reader.read(self._ends[seq] - self._ends[seq - 1])
+
+    def append(self, seq: int, line: bytes) -> None:
+        if self._failure:
+            raise Unwritable(self._failure)
+        self._waiting[seq] = line
+
+    def sync(self, seq: int) -> None:
+        if seq < len(self._ends):
+            return
+        with self._flushing:
+            if seq >= len(self._ends) and not self._failure:
+                self._write_waiting()
+        if seq >= len(self._ends):
+            raise Unwritable(self._failure)
+
+    def bookmark(self) -> dict[str, Any]:
+        with self._flushing:
+            return {"sha256": self._digest.hexdigest(), "ends": b64encode(self._ends).decode()}
+
+    def resume(self, bookmark: dict[str, Any]) -> bool:
+        ends, digest = array("Q", b64decode(bookmark["ends"])), hashlib.sha256()
+        with self._path.open("rb") as file:
+            while chunk := file.read(min(CHUNK_BYTES, ends[-1] - file.tell())):
+                digest.update(chunk)
+        if digest.hexdigest() != bookmark["sha256"]:
+            return False
+        if len(ends) > len(self._ends):
+            self._ends, self._digest = ends, digest
+        return True
+
+    def close(self) -> None:
+        with self._flushing, self._reading:
+            self._failure = "Remit is stopping"
+            self._file.close()
+            self._reader.close()
+
+    def _write_waiting(self) -> None:
+        batch = self._waiting.copy()
+        content = b"".join(batch.values())
+        try:
+            self._write(content)
+        except OSError as error:
+            # After a failed fsync the kernel may have dropped the pages, and a later fsync would
+            # succeed without them. The only safe course is to write no more.
+            self._failure = f"the log cannot be written ({error.strerror}); fix that and restart"
+            log.error("Writes have stopped: %s", self._failure)
+            with contextlib.suppress(OSError):
+                self._file.truncate(self._ends[-1])
+            return
+        self._digest.update(content)
+        for seq, line in batch.items():
+            self._ends.append(self._ends[-1] + len(line))
+            del self._waiting[seq]
+
+    def _write(self, content: bytes) -> None:
+        while content:
+            content = content[os.write(self._file.fileno(), content) :]
+        flush(self._file.fileno())
+
+    def _set_aside(self, seq: int, torn: bytes) -> None:
+        """A line with no end was never synced, so it was never answered or acted on."""
+        aside = self._path.with_name(f"torn-{seq}-{hashlib.sha256(torn).hexdigest()[:8]}.txt")
+        write_whole(aside, torn)
+        self._file.truncate(self._ends[-1])
+        flush(self._file.fileno())
+        log.warning("Line %d of the log was torn by a crash. It is set aside in %s", seq, aside)

@@ -1,0 +1,193 @@
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+from gate.callers import NeedsPerson
+from gate.tools import GateTools
+from policy import Rule
+from protocol.catalog import ToolError
+from protocol.schema import Invalid
+from tests.toy_desk import ANA, ANAS_AGENT, CFO, OWNER, GateCase, person
+
+
+class Limits(GateCase):
+    def test_splitting_gains_nothing(self):
+        statuses = [
+            self.order(60, memo, vendor=v).status
+            for memo, v in zip("ab", ["Acme", "ACME"], strict=True)
+        ]
+        self.assertEqual(statuses, ["sending", "pending"])
+        self.assertEqual(self.order(900).status, "refused")
+
+    def test_racing_gains_nothing(self):
+        with ThreadPoolExecutor(20) as pool:
+            list(pool.map(lambda n: self.order(30, str(n)), range(20)))
+        self.assertEqual(len(self.sent), 3)
+
+    def test_the_window_rolls_but_an_open_operation_never_leaves_it(self):
+        self.deliver(self.order(50, "kept"))
+        self.order(50, "open")
+        self.clock.now += 86_400
+        self.assertEqual(self.order(51).status, "pending")
+        self.clock.now += 900
+        self.assertEqual(self.order(50).status, "sending")
+
+    def test_a_reversal_frees_its_amount(self):
+        self.gate.move(self.deliver(self.order(100)).id, "reversed")
+        self.assertEqual(self.order(100).status, "sending")
+
+    def test_the_demo_never_counts_toward_real_totals(self):
+        self.order(100, demo=True)
+        self.assertFalse(self.propose(100).repeated)
+        self.assertEqual(len(self.sent), 2)
+
+    def test_a_new_rule_counts_the_past(self):
+        self.order(60, vendor="A"), self.order(60, vendor="B")
+        overall = Rule("toy.all", "order", "deny", over=Decimal(150), per=())
+        GateTools(self.gate).update_settings(OWNER, rules=[overall])
+        self.assertEqual(self.order(31, vendor="C").verdict.rules, ("toy.all",))
+
+
+class Repeats(GateCase):
+    def test_a_repeat_returns_the_first_until_ten_minutes_after_it_succeeds(self):
+        first = self.order(10, "rent")
+        self.clock.now += 5000
+        self.assertEqual(self.propose(10, "RENT", by=ANA), (first, True))
+        self.deliver(first)
+        self.clock.now += 599
+        self.assertTrue(self.propose(10, "rent").repeated)
+        self.clock.now += 1
+        self.assertFalse(self.propose(10, "rent").repeated)
+
+    def test_repeat_of_does_it_again_once(self):
+        first = self.deliver(self.order(10))
+        second = self.order(10, repeat_of=first.id)
+        self.assertEqual(self.propose(10, repeat_of=first.id), (second, True))
+        self.assertEqual([sent.id for sent in self.sent], [first.id, second.id])
+        with self.assertRaisesRegex(ToolError, "same terms"):
+            self.order(11, repeat_of=first.id)
+
+    def test_an_attempt_is_unknown_after_a_crash_and_cannot_be_repeated(self):
+        first = self.order(10)
+        self.open()
+        self.assertEqual(self.order(10).status, "unknown")
+        self.assertEqual(self.order(10, repeat_of=first.id).status, "refused")
+        self.assertEqual(len(self.sent), 1)
+
+
+class Decisions(GateCase):
+    def test_only_the_approver_answers_and_only_once(self):
+        id = self.order(1000).id
+        with self.assertRaisesRegex(NeedsPerson, f"http://remit/decisions/{id}"):
+            self.gate.answer(person("cleo", "cfo", agent=True), id, "accept")
+        with self.assertRaisesRegex(ToolError, "waits for the CFO"):
+            self.gate.answer(ANA, id, "accept")
+        with self.assertRaisesRegex(ToolError, "not the terms"):
+            self.gate.answer(CFO, id, "accept", digest="another")
+        self.assertEqual(self.gate.answer(CFO, id, "accept").status, "sending")
+        with self.assertRaisesRegex(ToolError, "closed"):
+            self.gate.answer(CFO, id, "accept")
+        self.assertEqual(len(self.sent), 1)
+
+    def test_nobody_approves_their_own_request_outside_the_demo(self):
+        real, demo = self.order(200, by=CFO), self.order(200, by=CFO, demo=True)
+        with self.assertRaisesRegex(ToolError, "someone else"):
+            self.gate.answer(CFO, real.id, "accept")
+        self.assertEqual(self.gate.answer(CFO, demo.id, "accept").status, "sending")
+        GateTools(self.gate).update_settings(OWNER, settings={"self_approval": True})
+        self.assertEqual(self.gate.answer(CFO, real.id, "accept").status, "sending")
+
+    def test_silence_is_no_and_frees_the_hold(self):
+        id = self.order(1000).id
+        self.clock.now += 900
+        with self.assertRaisesRegex(ToolError, "expired"):
+            self.gate.answer(CFO, id, "accept")
+        self.assertEqual(self.order(100).status, "sending")
+
+    def test_policy_is_asked_again_at_the_answer(self):
+        id = self.order(500).id
+        GateTools(self.gate).update_settings(OWNER, limits={"toy.deny": Decimal(499)})
+        self.assertEqual(self.gate.answer(CFO, id, "accept").status, "refused")
+        self.assertEqual(self.sent, [])
+
+    def test_two_roles_take_two_people(self):
+        both = Rule("toy.two", "order", "ask", approvers=("controller", "cfo"))
+        GateTools(self.gate).update_settings(OWNER, rules=[both])
+        id = self.order(1).id
+        self.assertEqual(self.gate.answer(OWNER, id, "accept").status, "pending")
+        with self.assertRaisesRegex(ToolError, "already"):
+            self.gate.answer(OWNER, id, "accept")
+        self.open()
+        self.assertEqual(self.gate.answer(CFO, id, "accept").status, "sending")
+
+    def test_someone_outside_the_desk_learns_nothing(self):
+        id = self.order(500).id
+        with self.assertRaisesRegex(ToolError, "nothing with that id"):
+            self.gate.answer(person("max", "member"), id, "decline")
+
+
+class Settings(GateCase):
+    def limit(self, caller, id, limit):
+        return GateTools(self.gate).update_settings(caller, limits={id: Decimal(limit)})["changed"]
+
+    def test_an_agent_only_tightens(self):
+        agent = OWNER._replace(agent=True)
+        self.assertEqual(self.limit(agent, "toy.ask", 50), ["toy.ask"])
+        head = self.gate.log.state.head
+        for change in (
+            {"limits": {"toy.deny": Decimal(10), "toy.ask": Decimal(51)}},
+            {"rules": [Rule("toy.deny", "order", "deny", enabled=False)]},
+            {"rules": [Rule("toy.more", "order", "allow")]},
+            {"settings": {"self_approval": True}},
+        ):
+            with self.subTest(change), self.assertRaises(NeedsPerson):
+                GateTools(self.gate).update_settings(agent, **change)
+        self.assertEqual(self.gate.log.state.head, head)
+
+    def test_others_set_limits_for_themselves_alone(self):
+        self.assertEqual(self.limit(ANAS_AGENT, "toy.deny", 20), ["toy.deny@ana"])
+        self.assertEqual(
+            [self.order(21, by=who).status for who in (ANA, CFO)], ["refused", "sending"]
+        )
+        with self.assertRaises(NeedsPerson):
+            self.limit(ANAS_AGENT, "toy.deny", 30)
+        self.limit(ANA, "toy.deny", 30)
+        with self.assertRaisesRegex(ToolError, "Only the owner"):
+            self.limit(ANA, "toy.deny", 1001)
+        with self.assertRaisesRegex(ToolError, "Only the owner"):
+            self.limit(CFO, "toy.deny@ana", 1)
+
+    def test_the_latest_change_wins_between_the_file_and_the_console(self):
+        def restart(rules):
+            self.open()
+            self.gate.settings.follow_file(rules, {})
+            return self.gate.settings.rules()["toy.ask"].over
+
+        self.assertEqual(restart([{"id": "toy.ask", "over": 70}]), 70)
+        self.limit(OWNER, "toy.ask", 80)
+        self.assertEqual(restart([{"id": "toy.ask", "over": 70}]), 80)
+        self.assertEqual(restart([{"id": "toy.ask", "over": "60.50"}]), Decimal("60.5"))
+        self.assertEqual(restart([]), 100)
+        with self.assertRaisesRegex(Invalid, "Did you mean over"):
+            restart([{"id": "toy.ask", "ovre": 1}])
+        with self.assertRaisesRegex(Invalid, r"Did you mean toy\.ask"):
+            restart([{"id": "toy.aks", "over": 1}])
+
+
+class Secrets(GateCase):
+    def test_secrets_never_enter_the_log(self):
+        token = self.gate.people.issue(OWNER, "laptop", "owner", "agent")
+        secrets = [token, "hunter2hunter2", "4111 1111 1111 1111", "378282246310005", "918273"]
+        memo = f"{token} hunter2hunter2 4111 1111 1111 1111 12 29, 378282246310005 OTP is 918273"
+        self.order(1, f"{memo} invoice 2026120001", vendor=memo, detail={"notes": [memo]})
+        logged = (self.data / "audit.jsonl").read_text()
+        self.assertEqual([secret for secret in secrets if secret in logged], [])
+        self.assertIn("invoice 2026120001", logged)
+
+    def test_a_revoked_credential_takes_its_derived_tokens_with_it(self):
+        people = self.gate.people
+        cookie = people.issue(OWNER, "browser", "owner", "person", use="cookie")
+        derived = people.derive(cookie, agent=True)
+        self.assertIsNone(people.authenticate(cookie))
+        self.assertTrue(people.authenticate(derived).agent)
+        people.revoke(OWNER, people.authenticate(derived).credential)
+        self.assertIsNone(people.authenticate(derived))

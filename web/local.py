@@ -1,0 +1,92 @@
+"""What the shell asks of Remit: a token or a sign-in link, with or without a running server.
+
+A running server writes its port and a per-run secret to a private file in the data folder.
+Whoever can read that file can read the log too, and so is in effect the owner.
+"""
+
+import hmac
+import json
+from functools import partial
+from pathlib import Path
+from typing import NotRequired, TypedDict
+
+from gate.callers import Caller
+from gate.people import person_name
+from gate.road import Gate
+from protocol.catalog import ToolError
+from protocol.schema import nearest, parse
+from storage.folder import write_whole
+from web import signin
+from web.site import Site
+from wire.fetch import fetch
+from wire.messages import HttpError, Request, Response, json_response
+
+RUNNING = "running.json"
+SHELL = Caller("", frozenset(), "shell")
+
+
+class Errand(TypedDict):
+    command: str
+    name: NotRequired[str]
+    role: NotRequired[str]
+    person: NotRequired[str]
+
+
+def perform(gate: Gate, errand: Errand) -> str:
+    """Do what the shell asked, and return what it prints."""
+    people, name = gate.people, errand.get("name", "")
+    if errand["command"] == "token":
+        return _token(gate, name, errand["role"], errand.get("person"))
+    if errand["command"] == "signin":
+        person = person_name(name or people.owner())
+        if person not in people.everyone():
+            raise ToolError(f"Nobody is named {person}.{nearest(person, people.everyone())}")
+        return signin.link(gate, SHELL, person)
+    named = [c["id"] for c in people.credentials() if name in (c["id"], c["name"])]
+    if not named:
+        names = {credential["name"] for credential in people.credentials()}
+        raise ToolError(f"No credential is named {name}.{nearest(name, names)}")
+    for id in named:
+        people.revoke(SHELL, id)
+    return f"Revoked {', '.join(named)}."
+
+
+def _token(gate: Gate, name: str, role: str, person: str | None) -> str:
+    people = gate.people
+    holder = person_name(person or (people.owner() if role == "agent" else name))
+
+    def step() -> str:
+        held = people.everyone().get(holder, [])
+        people.set_roles(SHELL, holder, (held or ["member"]) if role == "agent" else [*held, role])
+        return people.issue(SHELL, name, holder, role)
+
+    return gate.log.write(step)
+
+
+def mount(site: Site) -> None:
+    secret = site.gate.random(32).hex()
+    site.routes.add("POST", "/local", partial(_serve, site.gate, secret))
+    running = {"url": site.local_url, "secret": secret}
+    write_whole(site.config.data / RUNNING, json.dumps(running).encode())
+
+
+def ask_server(data: Path, errand: Errand) -> str:
+    running = json.loads((data / RUNNING).read_bytes())
+    headers = {"Authorization": f"Bearer {running['secret']}"}
+    reply = fetch("POST", f"{running['url']}/local", headers, json.dumps(errand).encode())
+    answer = json.loads(reply.body)
+    if reply.status != 200:
+        raise ToolError(answer["error"])
+    return str(answer["printed"])
+
+
+def _serve(gate: Gate, secret: str, request: Request) -> Response:
+    shown = request.headers.get("authorization", "").encode()
+    if not hmac.compare_digest(shown, f"Bearer {secret}".encode()):
+        raise HttpError(401, "This path is for Remit's own commands.")
+    try:
+        return json_response(
+            {"printed": perform(gate, parse(Errand, json.loads(request.body), ""))}
+        )
+    except ToolError as error:
+        raise HttpError(400, str(error)) from None

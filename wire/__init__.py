@@ -1,0 +1,1 @@
+"""HTTP in and out, and WebSocket. Knows nothing of Remit."""
