@@ -133,7 +133,7 @@ def decision(gate: Gate, caller: Caller, operation: Operation) -> Decision:
     title, rows, card, tool = gate.describe(operation)
     why_not = gate.bar(caller, operation) if operation.status == "pending" else None
     shown: Decision = {
-        **standing(gate, operation),
+        **standing(gate, operation),  # type: ignore[typeddict-item]
         "desk": operation.desk,
         "kind": operation.commitment.kind,
         "title": title,
