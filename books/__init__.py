@@ -1,0 +1,1 @@
+"""The books desk: month-end close on the exports of any accounting system."""
