@@ -1,0 +1,1 @@
+"""Phone errands that agree to nothing the person did not allow."""
