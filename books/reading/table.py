@@ -1,0 +1,104 @@
+"""Any export as rows of text: CSV with any separator, IIF, XLSX or SpreadsheetML."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+FILE_BYTES_MAX = 512 * 2**20
+COLUMNS_MAX = 2_000
+SEPARATORS = ",;\t|"
+SAMPLE_BYTES = 32_768
+
+# Text is UTF-8, but QuickBooks Desktop writes Windows-1252. These open its IIF files and its
+# reports, and part an account's number from its name.
+DESKTOP_STARTS = (b"!HDR\t", b"!ACCNT\t", b"!TRNS\t", b',"Trans #",', b'"Trans #",', b',"Type",')
+DESKTOP_DOT = b" \xb7 "
+
+OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "is an Excel 97 workbook or has a password. Save it as XLSX or CSV",
+    b"%PDF": "is a PDF. Export the report as XLSX or CSV",
+}
+
+Row = tuple[int, list[str]]  # its line, from 1, and its cells
+
+
+class Unreadable(ValueError):
+    """A file that cannot be read with certainty. The message names the file, line and cause."""
+
+    @classmethod
+    def at(cls, name: str, line: int, cause: object) -> "Unreadable":
+        return cls(f"{name}, line {line}: {str(cause).rstrip('.')}.")
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+
+
+class Sheet(NamedTuple):
+    name: str  # the file's, with the sheet's where a workbook has several
+    rows: Callable[[], Iterator[Row]]  # from the top, each time it is called
+    separator: str = ""
+
+
+def files_at(paths: Iterable[Path]) -> list[File]:
+    files = []
+    for path in paths:
+        try:
+            check_size(path.name, path.stat().st_size)
+            files.append(File(path.name, path.read_bytes()))
+        except OSError as error:
+            raise Unreadable(f"{path} cannot be opened: {error.strerror}.") from None
+    return files
+
+
+def check_size(name: str, size: int) -> None:
+    if size > FILE_BYTES_MAX:
+        raise Unreadable(f"{name} is over {FILE_BYTES_MAX >> 20} MB. Export fewer months a file.")
+
+
+def sheets(file: File) -> list[Sheet]:
+    check_size(file.name, len(file.content))
+    for start, words in OTHER_FORMATS.items():
+        if file.content.startswith(start):
+            raise Unreadable(f"{file.name} {words}.")
+    sample = file.content[:SAMPLE_BYTES]
+    if sample.startswith(b"PK\x03\x04") or b"<?xml" in sample[:16] or b"<Workbook" in sample[:16]:
+        from books.reading import workbook  # zipfile and the XML parser are slow to import
+
+        return workbook.sheets(file)
+    # Quoted text and the commas inside numbers say nothing about the separator.
+    bare = re.sub(rb"(?<=\d),(?=\d{1,3}\b(?![-/]))", b"", re.sub(rb'"[^"]*"', b'"', sample))
+    separator = max(SEPARATORS, key=partial(_evidence, bare.splitlines()[:200]))
+    spaced = f'{separator} "'.encode() in bare
+    return [Sheet(file.name, partial(_text_rows, file, separator, spaced), separator)]
+
+
+def _evidence(lines: list[bytes], separator: str) -> int:
+    """How many cells the separator makes in lines that it cuts alike."""
+    counts = Counter(line.count(separator.encode()) for line in lines)
+    return max((cuts * (alike - 1) + bool(cuts) for cuts, alike in counts.items()), default=0)
+
+
+def _text_rows(file: File, separator: str, spaced: bool) -> Iterator[Row]:
+    desktop = file.content.startswith(DESKTOP_STARTS) or DESKTOP_DOT in file.content[:SAMPLE_BYTES]
+    encoding = "cp1252" if desktop else "utf-8-sig"
+    text = io.TextIOWrapper(io.BytesIO(file.content), encoding, newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=spaced, strict=True)
+    line = 0
+    try:
+        for cells in reader:
+            yield line + 1, cells
+            line = reader.line_num
+    except csv.Error as error:
+        cause = f"a quotation mark is out of place or never closed ({error})"
+        raise Unreadable.at(file.name, line + 1, cause) from None
+    except UnicodeDecodeError as error:
+        line += error.object.count(b"\n", 0, error.start)
+        cause = "the text is not UTF-8. Save the file as CSV UTF-8, or as XLSX"
+        raise Unreadable.at(file.name, line + 1, cause) from None
