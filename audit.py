@@ -9,14 +9,22 @@ before, or 64 zeros on line 1. N is the line's number. Verifying needs only the 
 """
 
 import argparse
+import contextlib
 import hashlib
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
+from storage import HeadMoved, InUse, Unwritable
+from storage.aws import Service
+from storage.bucket import BucketShelf
+from storage.dynamo import DynamoLines
 from storage.folder import LOG_NAME, default_folder
+from storage.items import DIGEST
+from storage.logfile import whole_lines
+from storage.places import Place, Shared, in_aws, in_folder
 
 FORMAT = 1
 PROGRESS_LINES = 100_000
@@ -39,32 +47,6 @@ class Head(NamedTuple):
 
 class Damaged(Exception):
     """The log does not hold. The message names the first bad line."""
-
-
-class Lines(Protocol):
-    """Where the lines are kept: a file, or a table that several servers share."""
-
-    shared: bool
-
-    def read(self, first: int) -> Iterator[bytes]:
-        """The lines from number `first` on."""
-
-    def line(self, seq: int) -> bytes:
-        """One line that was read or appended before."""
-
-    def append(self, seq: int, line: bytes) -> None:
-        """Take line number `seq`, or raise `storage.HeadMoved` if another writer has."""
-
-    def sync(self, seq: int) -> None:
-        """Return once the lines up to `seq` are durable, or raise `storage.Unwritable`."""
-
-    def bookmark(self) -> Record:
-        """What `resume` needs to skip the lines so far, bound to their content."""
-
-    def resume(self, bookmark: Record) -> bool:
-        """Skip the bookmarked lines, if they are still exactly the same."""
-
-    def close(self) -> None: ...
 
 
 def seal(head: Head, record: Record) -> tuple[Head, bytes]:
@@ -126,25 +108,79 @@ def receipt(text: str) -> Head:
     return Head(int(seq), digest)
 
 
-def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description="Check Remit's log. No server is needed.")
+def copy(source: Place, target: Place) -> Head:
+    """Carry a log and its private items to another place, hashes unchanged. It can be run again."""
+    heads = verify(target.lines.read(1)) if any(target.lines.read(1)) else ()
+    there = max(heads, default=Head())
+    head = max(verify(source.lines.read(1), [there] if there.seq else []))
+    for name in filter(DIGEST.fullmatch, source.items.names()):
+        if (content := source.items.read(name)) is not None:
+            target.items.write(name, content)
+    for seq, line in zip(range(there.seq + 1, head.seq + 1), source.lines.read(there.seq + 1)):  # noqa: B905
+        target.lines.append(seq, line)
+        if seq % PROGRESS_LINES == 0 or seq == head.seq:
+            target.lines.sync(seq)
+    return head
+
+
+def command_line() -> argparse.ArgumentParser:
+    where = argparse.ArgumentParser(add_help=False)
+    where.add_argument("--data", type=Path, default=default_folder(), help="the data folder")
+    where.add_argument("--table", help="the DynamoDB table, if the log is there")
+    where.add_argument("--region", help="the AWS region")
+    parser = argparse.ArgumentParser(description="Check or move Remit's log. No server is needed.")
     commands = parser.add_subparsers(required=True, dest="command")
-    check = commands.add_parser("verify", help="exit 0 if the log holds, else name the bad line")
-    check.add_argument("--data", type=Path, default=default_folder(), help="the data folder")
-    check.add_argument(
-        "--receipt", type=receipt, action="append", default=[], help="SEQUENCE:HASH of a write"
-    )
-    options = parser.parse_args(arguments)
+
+    def command(name: str, words: str) -> Callable[..., object]:
+        return commands.add_parser(
+            name, parents=[where], help=words, description=words
+        ).add_argument
+
+    option = command("verify", "exit 0 if the log holds, else 1 and the first bad line")
+    option("--receipt", type=receipt, action="append", default=[], help="a write's SEQUENCE:HASH")
+    option("--witness", metavar="BUCKET", help="also check every head published to this bucket")
+    option = command("publish", "verify the log, then put its head in S3 as an outside witness")
+    option("--witness", metavar="BUCKET", required=True)
+    option = command("copy", "copy the log and private items between a folder and AWS")
+    option("--to", choices=("aws", "folder"), required=True)
+    option("--bucket", required=True, help="the S3 bucket of the private items")
+    parser.set_defaults(receipt=[])
+    return parser
+
+
+def run(options: argparse.Namespace) -> str:
+    if options.command == "copy":
+        shared = Shared(options.table or "", options.bucket, options.region)
+        with in_folder(options.data) as folder, in_aws(shared) as aws:
+            head = copy(folder, aws) if options.to == "aws" else copy(aws, folder)
+        return f"Copied: {head.seq:,} records, head {head}"
+    witness, receipts = None, options.receipt
+    if options.witness:
+        witness = BucketShelf(Service("s3", options.region), options.witness, "heads/")
+        receipts = [*receipts, *map(receipt, witness.names())]
+    with contextlib.ExitStack() as stack:
+        if options.table:
+            lines = DynamoLines(Service("dynamodb", options.region), options.table).read(1)
+        else:
+            lines = whole_lines(stack.enter_context((options.data / LOG_NAME).open("rb")))
+        for head in verify(lines, receipts):
+            if head.seq % PROGRESS_LINES == 0:
+                print(f"{head.seq:,} records checked", file=sys.stderr)
+    if witness and options.command == "publish":
+        witness.write(str(head), b"")
+    return f"The log holds: {head.seq:,} records, head {head}"
+
+
+def main(arguments: list[str] | None = None) -> int:
     try:
-        with (options.data / LOG_NAME).open("rb") as lines:
-            for head in verify(lines, options.receipt):
-                if head.seq % PROGRESS_LINES == 0:
-                    print(f"{head.seq:,} records checked", file=sys.stderr)
-    except (Damaged, OSError) as error:
+        print(run(command_line().parse_args(arguments)))
+    except Damaged as error:
         print(f"The log does not hold: {error}")
-        return 1
-    print(f"The log holds: {head.seq:,} records, head {head}")
-    return 0
+    except (OSError, InUse, Unwritable, HeadMoved) as error:
+        print(f"That cannot be done: {error}", file=sys.stderr)
+    else:
+        return 0
+    return 1
 
 
 if __name__ == "__main__":

@@ -9,31 +9,33 @@ import signal
 import sys
 import threading
 import time
-import tomllib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+import config as configuration
+import models
 from audit import Damaged
-from gate import tools
+from gate import notify, tools
 from gate.callers import ROLES, SERVER
-from gate.desk import Config
+from gate.desk import Config, Finding
 from gate.log import Log
 from gate.road import Gate
+from models.chat import ModelError
 from protocol.catalog import ToolError
-from protocol.schema import Invalid, nearest, parse
+from protocol.schema import Invalid, parse
 from storage import InUse, Unwritable
-from storage.folder import LOG_NAME, claim, default_folder
+from storage.folder import claim
 from storage.items import FolderShelf, Items
-from storage.logfile import LogFile
-from web import console, local, mcp, signin
+from storage.places import Place, Shared, in_aws, in_folder
+from web import console, health, local, mcp, signin
 from web.options import Limits, ServerOptions
 from web.site import Site
 from wire.serve import BODY_BYTES_MAX, Server
 
 DESKS = ("books", "payments", "calls")
-SECTIONS = ("server", "limits", "rules", "settings", "models", *DESKS)
 CURL_TOKEN_DAYS = 7
 
 log = logging.getLogger("remit")
@@ -55,14 +57,33 @@ def desk_modules() -> dict[str, ModuleType]:
 
 @contextlib.contextmanager
 def open_gate(config: Config, url: str, clock: Callable[[], float] = time.time) -> Iterator[Gate]:
-    with claim(config.data), contextlib.closing(LogFile(config.data / LOG_NAME)) as lines:
-        items = Items(FolderShelf(config.data / "private"))
-        gate = Gate(Log(lines, FolderShelf(config.data), clock), items, os.urandom, url)
-        for name, value in config.environment.items():
-            if name.endswith(("_KEY", "_SECRET", "_TOKEN", "_PASSWORD", "_TOKEN_BEDROCK")):
-                gate.log.redactor.learn(value)
-        gate.install(tools.open_desk(gate))
+    with contextlib.ExitStack() as stack:
+        if "storage" in config.sections:
+            stack.enter_context(claim(config.data))  # for this server's snapshot and its port
+            place = stack.enter_context(
+                in_aws(parse(Shared, config.sections["storage"], "storage"))
+            )
+        else:
+            place = stack.enter_context(in_folder(config.data))
+        secrets = configuration.secrets_in(config.environment)
+        gate = Gate(
+            Log(place.lines, FolderShelf(config.data), clock, secrets),
+            Items(place.items),
+            os.urandom,
+            url,
+        )
+        gate.install(tools.open_desk(gate)._replace(timers=[partial(keep_up, gate, place)]))
         yield gate
+
+
+def keep_up(gate: Gate, place: Place) -> None:
+    """What the gate does by itself, at the start and then each second."""
+    place.beat(gate.server)
+    gate.log.catch_up()
+    gate.adopt(place.has_died)
+    gate.expire()
+    gate.people.forget_expired()
+    gate.log.snapshot()
 
 
 @contextlib.contextmanager
@@ -78,6 +99,7 @@ def serving(
         gate.url = (options.public_url or f"http://127.0.0.1:{server.server_port}").rstrip("/")
         site = Site(gate, config, limits, server.server_port)
         stack.callback(gate.log.close)
+        models.configured(config.sections, config.environment)  # a mistake shows at the start
         open_desks(gate, config, options, stack)
         for desk in gate.desks.values():
             for offers in desk.offers:
@@ -86,7 +108,7 @@ def serving(
                 site.add(desk.name, route)
         for part in (mcp, console, local):
             part.mount(site)
-        server.handle = site
+        server.handle = health.Watched(site)
         server.body_bytes_max = lambda request: site.upload_bytes_max(request) or BODY_BYTES_MAX
         server.start()
         stack.callback(server.stop)
@@ -107,13 +129,15 @@ def open_desks(
             for closer in desk.closers:
                 stack.callback(closer)
     gate.settings.follow_file(config.sections.get("rules", []), config.sections.get("settings", {}))
-    gate.adopt(lambda server: server != gate.server)
+    if "notify" in config.sections:
+        gate.notify = notify.configured(config)
+    for timer in gate.desks["gate"].timers:
+        timer()
 
 
 @contextlib.contextmanager
 def ticking(gate: Gate) -> Iterator[None]:
-    timers = [gate.expire, gate.people.forget_expired, gate.log.snapshot]
-    timers += [timer for desk in gate.desks.values() for timer in desk.timers]
+    timers = [timer for desk in gate.desks.values() for timer in desk.timers]
     stopping = threading.Event()
 
     def tick() -> None:
@@ -164,11 +188,28 @@ def greeting(gate: Gate, site: Site) -> str:
 
 def check(config: Config) -> int:
     findings = [finding for desk in desk_modules().values() for finding in desk.check(config)]
+    findings += check_own_services(config)
     for service, well, words in findings:
         print(f"{'ok   ' if well else 'FAULT'} {service}: {words}")
     if not findings:
         print("No outside service is configured, so there is nothing to check.")
     return 0 if all(finding.well for finding in findings) else 1
+
+
+def check_own_services(config: Config) -> Iterator[Finding]:
+    def storage() -> None:
+        with in_aws(parse(Shared, config.sections["storage"], "storage")) as place:
+            place.lines.line(1), place.items.read("nothing")
+
+    model = models.configured(config.sections, config.environment)
+    trials = {"model": model and model.probe, "storage": "storage" in config.sections and storage}
+    for service, trial in trials.items():
+        try:
+            if callable(trial):
+                trial()
+                yield Finding(service, True, "it answers, and accepts the credentials")
+        except (ModelError, OSError) as error:
+            yield Finding(service, False, str(error))
 
 
 def run_errand(config: Config, errand: local.Errand) -> int:
@@ -179,19 +220,6 @@ def run_errand(config: Config, errand: local.Errand) -> int:
     except InUse:
         print(local.ask_server(config.data, errand))
     return 0
-
-
-def read_config(options: argparse.Namespace) -> Config:
-    path: Path | None = getattr(options, "config", None)
-    try:
-        sections = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
-    except ValueError as error:
-        raise Invalid(f"{path} is not TOML in UTF-8: {error}") from None
-    for name in sections:
-        if name not in SECTIONS:
-            raise Invalid(f"{path}: [{name}] is not a section.{nearest(name, SECTIONS)}")
-    data = getattr(options, "data", None) or default_folder()
-    return Config(sections, os.environ, path.parent if path else Path(), options.books, data)
 
 
 def command_line() -> argparse.ArgumentParser:
@@ -222,9 +250,10 @@ def command_line() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     options = command_line().parse_args(arguments)
-    logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.INFO)
     try:
-        config = read_config(options)
+        path, data = getattr(options, "config", None), getattr(options, "data", None)
+        config = configuration.read(path, data, options.books, DESKS)
+        configuration.start_logging(config)
         if options.stdio:
             relay = importlib.import_module("web.stdio")
             return int(relay.serve(config, options.port, serving))

@@ -4,16 +4,16 @@ import hashlib
 import json
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import audit
-from audit import Head, Lines, Record
+from audit import Head, Record
 from gate.callers import SERVER, Caller
 from gate.operations import Operation
 from gate.redact import Redactor
 from gate.state import State
-from storage import HeadMoved, Unwritable
+from storage import HeadMoved, Lines, Unwritable
 from storage.items import Shelf
 
 T = TypeVar("T")
@@ -23,9 +23,15 @@ SNAPSHOT_TAIL_RECORDS = 20_000
 
 
 class Log:
-    def __init__(self, lines: Lines, snapshots: Shelf, clock: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        lines: Lines,
+        snapshots: Shelf,
+        clock: Callable[[], float],
+        secrets: Iterable[str] = (),
+    ) -> None:
         self.lock = threading.RLock()
-        self.redactor = Redactor()
+        self.redactor = Redactor(secrets)
         self._lines, self._snapshots, self._clock = lines, snapshots, clock
         self._writer = 0  # the thread that is inside `write`
         self._effects: list[Callable[[], None]] = []
@@ -40,6 +46,10 @@ class Log:
                 self.append(SERVER, "log.started", "gate", {"format": audit.FORMAT})
 
         self.write(begin)
+
+    @property
+    def writable(self) -> bool:
+        return not self._lines.failure
 
     def now(self) -> int:
         return int(self._clock())
@@ -143,6 +153,7 @@ class Log:
         if self._lines.shared:
             with self.lock:
                 self._replay(self.state)
+            self._sync(self.state)
 
     def snapshot(self, tail: int = SNAPSHOT_TAIL_RECORDS) -> None:
         """Save the state for a quick start, if `tail` records have come since it was last saved."""
@@ -150,8 +161,9 @@ class Log:
             return
         with self.lock:
             self._sync(self.state)
-            saved = {"lines": self._lines.bookmark(), "state": self.state.save(self.now())}
-            content, self._snapshot_seq = json.dumps(saved).encode(), self.state.head.seq
+            seq = self._snapshot_seq = self.state.head.seq
+            saved = {"lines": self._lines.bookmark(seq), "state": self.state.save(self.now())}
+            content = json.dumps(saved).encode()
         try:
             self._snapshots.write(SNAPSHOT, _checksum(content) + content)
         except OSError as error:

@@ -1,6 +1,7 @@
 """Keeps keys, tokens, card numbers and labelled one-time codes out of the log and of errors."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -24,13 +25,9 @@ CARD = re.compile(r"3[47]\d{13}|3[068]\d{12}|(?:2[2-7]|35|[456]\d)\d{14}(?:\d{3}
 
 
 class Redactor:
-    def __init__(self) -> None:
-        self._secrets: tuple[str, ...] = ()
-
-    def learn(self, secret: str) -> None:
-        """Treat a configured key as secret wherever it turns up."""
-        if len(secret) >= SECRET_LENGTH_MIN and secret not in self._secrets:
-            self._secrets += (secret,)
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        """`secrets` are the configured keys, which are removed wherever they turn up."""
+        self._secrets = [secret for secret in secrets if len(secret) >= SECRET_LENGTH_MIN]
 
     def text(self, text: str) -> str:
         for secret in self._secrets:

@@ -45,6 +45,7 @@ class Gate:
         self.desks: dict[str, Desk] = {}
         self._lifecycles: dict[str, tuple[str, Lifecycle]] = {}
         self._id_key = random(32)
+        self.notify: Callable[[str], None] | None = None  # given each new decision's link
 
     def install(self, desk: Desk) -> None:
         self.desks[desk.name] = desk
@@ -164,13 +165,21 @@ class Gate:
     def adopt(self, has_died: Callable[[str], bool]) -> None:
         """Take over the attempts of dead servers. What became of them is not known."""
 
+        def attempts() -> list[Operation]:
+            return [
+                operation
+                for operation in self.open_operations()
+                if (operation.status, "orphaned") in self._life(operation).moves
+                and operation.server != self.server
+            ]
+
         def step() -> None:
-            for operation in self.open_operations():
-                life = self._lifecycles[operation.commitment.kind][1]
-                if (operation.status, "orphaned") in life.moves and has_died(operation.server):
+            for operation in attempts():
+                if operation.server in dead:
                     self.move(operation.id, "orphaned")
 
-        self.log.write(step)
+        if dead := set(filter(has_died, {operation.server for operation in attempts()})):
+            self.log.write(step)
 
     def erase(self, caller: Caller, desk: str, digest: str) -> str:
         """Erase a private item, on the record. No total changes."""
@@ -203,7 +212,7 @@ class Gate:
         return decisions.bar(operation, caller, accepting, self.settings.get("self_approval"))
 
     def describe(self, operation: Operation) -> Shown:
-        return self._lifecycles[operation.commitment.kind][1].describe(operation)
+        return self._life(operation).describe(operation)
 
     def link(self, id: str) -> str:
         return f"{self.url}/decisions/{id}"
@@ -292,7 +301,7 @@ class Gate:
         record: Record,
         detail: Mapping[str, Any] | None,
     ) -> Operation:
-        life = self._lifecycles[operation.commitment.kind][1]
+        life = self._life(operation)
         status = life.moves.get((operation.status, event))
         if status is None:
             raise ToolError(f"That {life.kind} is {operation.status}, so it cannot be {event}.")
@@ -319,7 +328,12 @@ class Gate:
             raise RuntimeError("an operation's record has an id")
         if life.act and event in ("proposed", "accepted") and status == life.moves["new", "allow"]:
             self.log.afterwards(partial(life.act, operation))
+        if self.notify and status == "pending":
+            self.log.afterwards(partial(self.notify, self.link(operation.id)))
         return operation
+
+    def _life(self, operation: Operation) -> Lifecycle:
+        return self._lifecycles[operation.commitment.kind][1]
 
     def _rules(self, commitment: Commitment) -> list[Rule]:
         life = self._lifecycles[commitment.kind][1]

@@ -1,32 +1,25 @@
 """The gate's own tools, and the guard that stands before every tool of every desk."""
 
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 from typing import Annotated, Any, NotRequired, TypedDict, TypeVar
 
 from audit import Record
 from gate import decisions
 from gate.callers import ROLES, Caller
-from gate.desk import Desk, Notice, Setting
+from gate.desk import Desk, Notice
 from gate.operations import Operation, first_seq, iso
 from gate.road import Answer, Gate
 from gate.settings import RULES, SETTINGS
+from gate.settings_tools import SETTINGS_OF_THE_GATE, SettingsTools
 from money import Money
-from policy import Rule
-from protocol.catalog import Effect, ToolError, tool, unchanging
-from protocol.schema import Invalid, plain
+from protocol.catalog import Effect, ToolError, tool
+from protocol.schema import Invalid
 from storage import Unwritable
 
 T = TypeVar("T")
 PAGE_RECORDS_MAX = 500
 SCAN_RECORDS_MAX = 5_000
 LISTED_DECISIONS_MAX = 50
-
-SETTINGS_OF_THE_GATE = (
-    Setting("self_approval", bool, False, "Whoever asked for something may also approve it."),
-    Setting("language", str, "en", "The language that you are spoken to in.", "agent"),
-    Setting("zone", str, "UTC", "Your time zone, such as Africa/Lagos.", "person"),
-)
 
 
 class Standing(TypedDict):
@@ -74,25 +67,13 @@ class Trail(TypedDict):
     cursor: NotRequired[str]
 
 
-class CurrentSettings(TypedDict):
-    summary: str
-    person: str
-    roles: list[str]
-    agent: bool
-    desks: dict[str, str]
-    rules: list[dict[str, Any]]
-    settings: dict[str, Any]
-
-
-class Updated(TypedDict):
-    summary: str
-    status: str
-    changed: list[str]
-    receipt: str
-
-
 def open_desk(gate: Gate) -> Desk:
-    return Desk("gate", frozenset(ROLES), offers=[GateTools(gate)], settings=SETTINGS_OF_THE_GATE)
+    return Desk(
+        "gate",
+        frozenset(ROLES),
+        offers=[GateTools(gate), SettingsTools(gate)],
+        settings=SETTINGS_OF_THE_GATE,
+    )
 
 
 def guard(gate: Gate, caller: Caller, desk: str, effect: Effect, run: Callable[[], T]) -> T:
@@ -159,7 +140,6 @@ def _vacant(gate: Gate, operation: Operation, roles: list[str]) -> list[str]:
 class GateTools:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._shown: tuple[int, dict[Caller, CurrentSettings]] = (0, {})
 
     @tool("answer", destructive=True)
     def answer_decision(
@@ -239,77 +219,6 @@ class GateTools:
             trail["cursor"] = str(seq - 1)
             trail["summary"] += " The log goes further back."
         return trail
-
-    @tool("read")
-    def get_settings(self, caller: Caller) -> CurrentSettings:
-        """Who you are acting as, the rules and limits in force, and the settings."""
-        seq = self._gate.log.state.tables_seq
-        if self._shown[0] != seq:
-            self._shown = (seq, {})
-        shown = self._shown[1]
-        return shown.get(caller) or shown.setdefault(caller, unchanging(self._settings(caller)))
-
-    @tool("propose", idempotent=True)
-    def update_settings(
-        self,
-        caller: Caller,
-        limits: Annotated[dict[str, Decimal] | None, "New limits, by rule id"] = None,
-        rules: Annotated[list[Rule] | None, "Rules to add or replace whole"] = None,
-        settings: Annotated[dict[str, Any] | None, "New values, by setting name"] = None,
-    ) -> Updated:
-        """Change limits, rules or settings. An assistant can only tighten a limit."""
-        gate, link = self._gate, f"{self._gate.url}/settings"
-        if not (limits or rules or settings):
-            raise ToolError("Give limits, rules or settings to change.")
-
-        def step() -> Updated:
-            # Everything is checked before anything is logged, so a request is all or nothing.
-            new = [gate.settings.with_limit(caller, *limit) for limit in (limits or {}).items()]
-            new += rules or ()
-            for rule in new:
-                gate.settings.allow_change(caller, rule, link)
-                gate.admit(caller, gate.settings.desk_of_kind[rule.kind], "propose")
-            values = [
-                gate.settings.checked(caller, *item, link) for item in (settings or {}).items()
-            ]
-            for rule in new:
-                gate.settings.put(caller, rule)
-            for setting, value in values:
-                gate.settings.set(caller, setting, value)
-            changed = [*(rule.id for rule in new), *(settings or ())]
-            summary = f"That is changed. {new[0].words}" if len(new) == 1 else "That is changed."
-            receipt = str(gate.log.state.head)
-            return Updated(summary=summary, status="changed", changed=changed, receipt=receipt)
-
-        return gate.log.write(step)
-
-    def _settings(self, caller: Caller) -> CurrentSettings:
-        gate = self._gate
-        rules = [rule for rule in gate.settings.rules().values() if self._shows_rule(caller, rule)]
-        limits = sum(rule.enabled and rule.limit is not None for rule in rules)
-        who = f"{caller.person}'s assistant" if caller.agent else caller.person
-        return {
-            "summary": f"You are acting as {who}, under {limits} limit{'s' * (limits != 1)}.",
-            "person": caller.person,
-            "roles": sorted(caller.roles),
-            "agent": caller.agent,
-            "desks": {
-                name: "demo" if desk.demo else "real"
-                for name, desk in gate.desks.items()
-                if name != "gate" and gate.reaches(caller, name)
-            },
-            "rules": [plain(rule) for rule in rules],
-            "settings": {
-                name: plain(gate.settings.get(name, caller.person))
-                for name, (desk, _) in gate.settings.declared.items()
-                if gate.reaches(caller, desk)
-            },
-        }
-
-    def _shows_rule(self, caller: Caller, rule: Rule) -> bool:
-        theirs = caller.person in rule.when.get("person", (caller.person,))
-        desk = self._gate.settings.desk_of_kind.get(rule.kind, "")
-        return self._gate.reaches(caller, desk) and (theirs or "owner" in caller.roles)
 
     def _shows(self, caller: Caller, record: Record) -> bool:
         person, table = record.get("person", ""), record.get("table")

@@ -9,6 +9,7 @@ from models.bedrock import Bedrock
 from models.chat import Model
 from models.openai import OpenAI
 from protocol.schema import Invalid, parse
+from wire.aws import BotoSigner
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def configured(sections: Mapping[str, Any], environment: Mapping[str, str]) -> M
     if options.provider == "bedrock":
         url = url or f"https://bedrock-runtime.{options.region}.amazonaws.com"
         bedrock = Bedrock(name, url, environment.get("AWS_BEARER_TOKEN_BEDROCK", ""), seconds)
-        bedrock.region = options.region
+        bedrock.signer = BotoSigner(options.region)
         return bedrock
     if options.provider == "anthropic":
         if not (key := environment.get("ANTHROPIC_API_KEY")):

@@ -9,10 +9,11 @@ from urllib.parse import quote
 
 from models import chat
 from models.chat import Json, Said, Tool, ToolCall, Turn
+from wire.aws import Signer
 
 
 class Bedrock(chat.Model):
-    region = ""
+    signer: Signer  # used where there is no API key
 
     def request(
         self, system: str, turns: Sequence[Turn], tools: Sequence[Tool], schema: Json | None
@@ -33,7 +34,7 @@ class Bedrock(chat.Model):
     def headers(self, method: str, url: str, body: bytes) -> Mapping[str, str]:
         if self.key:
             return {"Authorization": f"Bearer {self.key}"}
-        raise chat.ModelError("Bedrock needs AWS_BEARER_TOKEN_BEDROCK")
+        return self.signer.headers("bedrock", method, url, {}, body)
 
     def said(self, reply: Json) -> Said:
         chat.require_finished(reply["stopReason"], "end_turn", "tool_use")

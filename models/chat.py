@@ -104,8 +104,8 @@ class Model:
             raise ModelError(f"{self.name} sent a reply in a shape that is not known") from None
 
     def _fetch(self, method: str, url: str, body: bytes, seconds: float) -> Fetched:
-        headers = {"Content-Type": "application/json", **self.headers(method, url, body)}
         try:
+            headers = {"Content-Type": "application/json", **self.headers(method, url, body)}
             return fetch(method, url, headers, body or None, seconds)
         except FetchError as error:
             raise ModelError(str(error)) from None

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -27,6 +28,8 @@ class Shelf(Protocol):
 
     def delete(self, name: str) -> None: ...
 
+    def names(self) -> Iterable[str]: ...
+
 
 class FolderShelf:
     def __init__(self, folder: Path) -> None:
@@ -45,6 +48,9 @@ class FolderShelf:
     def delete(self, name: str) -> None:
         (self._folder / name).unlink(missing_ok=True)
         flush_names(self._folder)
+
+    def names(self) -> Iterable[str]:
+        return (path.name for path in self._folder.iterdir())
 
 
 class Items:

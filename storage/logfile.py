@@ -5,11 +5,12 @@ import hashlib
 import logging
 import os
 import threading
+import time
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from storage import Unwritable
 from storage.folder import flush, flush_names, private, write_whole
@@ -20,7 +21,7 @@ log = logging.getLogger("remit")
 
 
 class LogFile:
-    """`audit.Lines` on a local disk. The caller has claimed the folder and appends under a lock."""
+    """`storage.Lines` on a local disk. The caller has claimed the folder, and appends in turn."""
 
     shared = False
 
@@ -33,7 +34,7 @@ class LogFile:
         self._ends = array("Q", [0])  # where each durable line ends; line 0 is empty
         self._digest = hashlib.sha256()  # of the durable lines
         self._waiting: dict[int, bytes] = {}
-        self._failure = ""
+        self.failure = ""
         # What a killed writer left in the page cache is about to be believed.
         flush(self._file.fileno())
         flush_names(path.parent)
@@ -43,7 +44,7 @@ class LogFile:
             file.seek(self._ends[first - 1])
             for seq, line in enumerate(file, first):
                 if seq == len(self._ends):
-                    if self._failure:
+                    if self.failure:
                         return
                     if not line.endswith(b"\n"):
                         return self._set_aside(seq, line)
@@ -59,24 +60,26 @@ class LogFile:
             return self._reader.read(self._ends[seq] - self._ends[seq - 1])
 
     def append(self, seq: int, line: bytes) -> None:
-        if self._failure:
-            raise Unwritable(self._failure)
+        if self.failure:
+            raise Unwritable(self.failure)
         self._waiting[seq] = line
 
     def sync(self, seq: int) -> None:
         if seq < len(self._ends):
             return
         with self._flushing:
-            if seq >= len(self._ends) and not self._failure:
+            if seq >= len(self._ends) and not self.failure:
                 self._write_waiting()
         if seq >= len(self._ends):
-            raise Unwritable(self._failure)
+            raise Unwritable(self.failure)
 
-    def bookmark(self) -> dict[str, Any]:
+    def bookmark(self, seq: int) -> dict[str, Any]:
         with self._flushing:
             return {"sha256": self._digest.hexdigest(), "ends": b64encode(self._ends).decode()}
 
     def resume(self, bookmark: dict[str, Any]) -> bool:
+        if "ends" not in bookmark:
+            return False
         ends, digest = array("Q", b64decode(bookmark["ends"])), hashlib.sha256()
         with self._path.open("rb") as file:
             while chunk := file.read(min(CHUNK_BYTES, ends[-1] - file.tell())):
@@ -89,7 +92,7 @@ class LogFile:
 
     def close(self) -> None:
         with self._flushing, self._reading:
-            self._failure = "Remit is stopping"
+            self.failure = "Remit is stopping"
             self._file.close()
             self._reader.close()
 
@@ -101,8 +104,8 @@ class LogFile:
         except OSError as error:
             # After a failed fsync the kernel may have dropped the pages, and a later fsync would
             # succeed without them. The only safe course is to write no more.
-            self._failure = f"the log cannot be written ({error.strerror}); fix that and restart"
-            log.error("Writes have stopped: %s", self._failure)
+            self.failure = f"the log cannot be written ({error.strerror}); fix that and restart"
+            log.error("Writes have stopped: %s", self.failure)
             with contextlib.suppress(OSError):
                 self._file.truncate(self._ends[-1])
             return
@@ -123,3 +126,12 @@ class LogFile:
         self._file.truncate(self._ends[-1])
         flush(self._file.fileno())
         log.warning("Line %d of the log was torn by a crash. It is set aside in %s", seq, aside)
+
+
+def whole_lines(file: BinaryIO) -> Iterator[bytes]:
+    """A log's lines, for a reader beside a running server: one being written gets time to end."""
+    for line in file:
+        if not line.endswith(b"\n"):
+            time.sleep(0.1)
+            line += file.readline()
+        yield line

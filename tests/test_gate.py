@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 from gate.callers import NeedsPerson
-from gate.tools import GateTools
+from gate.settings_tools import SettingsTools
 from policy import Rule
 from protocol.catalog import ToolError
 from protocol.schema import Invalid
@@ -43,7 +43,7 @@ class Limits(GateCase):
     def test_a_new_rule_counts_the_past(self):
         self.order(60, vendor="A"), self.order(60, vendor="B")
         overall = Rule("toy.all", "order", "deny", over=Decimal(150), per=())
-        GateTools(self.gate).update_settings(OWNER, rules=[overall])
+        SettingsTools(self.gate).update_settings(OWNER, rules=[overall])
         self.assertEqual(self.order(31, vendor="C").verdict.rules, ("toy.all",))
 
 
@@ -93,7 +93,7 @@ class Decisions(GateCase):
         with self.assertRaisesRegex(ToolError, "someone else"):
             self.gate.answer(CFO, real.id, "accept")
         self.assertEqual(self.gate.answer(CFO, demo.id, "accept").status, "sending")
-        GateTools(self.gate).update_settings(OWNER, settings={"self_approval": True})
+        SettingsTools(self.gate).update_settings(OWNER, settings={"self_approval": True})
         self.assertEqual(self.gate.answer(CFO, real.id, "accept").status, "sending")
 
     def test_silence_is_no_and_frees_the_hold(self):
@@ -105,13 +105,13 @@ class Decisions(GateCase):
 
     def test_policy_is_asked_again_at_the_answer(self):
         id = self.order(500).id
-        GateTools(self.gate).update_settings(OWNER, limits={"toy.deny": Decimal(499)})
+        SettingsTools(self.gate).update_settings(OWNER, limits={"toy.deny": Decimal(499)})
         self.assertEqual(self.gate.answer(CFO, id, "accept").status, "refused")
         self.assertEqual(self.sent, [])
 
     def test_two_roles_take_two_people(self):
         both = Rule("toy.two", "order", "ask", approvers=("controller", "cfo"))
-        GateTools(self.gate).update_settings(OWNER, rules=[both])
+        SettingsTools(self.gate).update_settings(OWNER, rules=[both])
         id = self.order(1).id
         self.assertEqual(self.gate.answer(OWNER, id, "accept").status, "pending")
         with self.assertRaisesRegex(ToolError, "already"):
@@ -127,7 +127,9 @@ class Decisions(GateCase):
 
 class Settings(GateCase):
     def limit(self, caller, id, limit):
-        return GateTools(self.gate).update_settings(caller, limits={id: Decimal(limit)})["changed"]
+        return SettingsTools(self.gate).update_settings(caller, limits={id: Decimal(limit)})[
+            "changed"
+        ]
 
     def test_an_agent_only_tightens(self):
         agent = OWNER._replace(agent=True)
@@ -140,7 +142,7 @@ class Settings(GateCase):
             {"settings": {"self_approval": True}},
         ):
             with self.subTest(change), self.assertRaises(NeedsPerson):
-                GateTools(self.gate).update_settings(agent, **change)
+                SettingsTools(self.gate).update_settings(agent, **change)
         self.assertEqual(self.gate.log.state.head, head)
 
     def test_others_set_limits_for_themselves_alone(self):

@@ -25,6 +25,7 @@ CONNECTIONS_MAX = 1_000
 IDLE_SECONDS_MAX = 75
 SENDING_SECONDS_MAX = 30  # for a request's head or a write; a body gets more by its size
 BODY_BYTES_PER_SECOND_MIN = 100_000
+DRAIN_SECONDS_MAX = 10
 WORKING = float("inf")
 
 REQUEST_LINE = re.compile(r"([A-Z]{1,16}) (/[!-~]*) HTTP/1\.([01])")
@@ -44,6 +45,8 @@ class Server(ThreadingHTTPServer):
         self.deadlines: dict[socket.socket, float] = {}
         # Given a request without its body, the size that the body may have.
         self.body_bytes_max: Callable[[Request], int] = lambda request: BODY_BYTES_MAX
+        self.answering: set[Connection] = set()
+        self.stopping = False
         super().__init__((host, port), Connection)
 
     def server_bind(self) -> None:
@@ -69,8 +72,13 @@ class Server(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def stop(self) -> None:
+        """Take no more requests, let those under way be answered, then close every connection."""
         self.shutdown()
         self.server_close()
+        self.stopping = True
+        until = time.monotonic() + DRAIN_SECONDS_MAX
+        while self.answering and time.monotonic() < until:
+            time.sleep(0.005)
         for connection in self.deadlines.copy():
             self._cut(connection)
 
@@ -91,6 +99,7 @@ class Connection(BaseHTTPRequestHandler):
                 super().handle()
         finally:
             self.server.deadlines.pop(self.connection, None)
+            self.server.answering.discard(self)
 
     def handle_one_request(self) -> None:
         self.close_connection = True
@@ -105,15 +114,21 @@ class Connection(BaseHTTPRequestHandler):
         except HttpError as error:
             return self._refuse(error.response)
         self._allow(WORKING)
+        self.server.answering.add(self)
         try:
+            if self.server.stopping:
+                raise HttpError(503, "The server is stopping. Nothing was done.")
             response = self.server.handle(request)
         except HttpError as error:
             response = error.response
         except Exception:
             logging.getLogger("remit").exception("%s %s failed", method, path)
             response = HttpError(500, "The server failed; its log says why.").response
-        self.close_connection = not lasting
+        self.close_connection = not lasting or self.server.stopping
+        if response.upgrade or response.stream is not None:
+            self.server.answering.discard(self)  # these may never end
         self._send(response, method == "HEAD")
+        self.server.answering.discard(self)
 
     def _read_head(self) -> bytes:
         head = b""

@@ -1,0 +1,169 @@
+"""The tools that show, preview and change rules and settings."""
+
+from decimal import Decimal
+from itertools import islice
+from typing import Annotated, Any, TypedDict
+
+from gate import preview
+from gate.callers import Caller
+from gate.desk import Setting
+from gate.operations import iso
+from gate.road import Gate
+from policy import Rule
+from protocol.catalog import ToolError, tool, unchanging
+from protocol.schema import plain
+
+Limits = Annotated[dict[str, Decimal] | None, "New limits, by rule id"]
+Rules = Annotated[list[Rule] | None, "Rules to add or replace whole"]
+
+SETTINGS_OF_THE_GATE = (
+    Setting("self_approval", bool, False, "Whoever asked for something may also approve it."),
+    Setting("language", str, "en", "The language that you are spoken to in.", "agent"),
+    Setting("zone", str, "UTC", "Your time zone, such as Africa/Lagos.", "person"),
+)
+
+
+class CurrentSettings(TypedDict):
+    summary: str
+    person: str
+    roles: list[str]
+    agent: bool
+    desks: dict[str, str]
+    rules: list[dict[str, Any]]
+    settings: dict[str, Any]
+
+
+class Updated(TypedDict):
+    summary: str
+    status: str
+    changed: list[str]
+    receipt: str
+
+
+class Difference(TypedDict):
+    id: str
+    title: str
+    at: str
+    before: str
+    after: str
+    reasons: list[str]
+
+
+class Previewed(TypedDict):
+    summary: str
+    considered: int
+    differences: list[Difference]
+
+
+class SettingsTools:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._shown: tuple[int, dict[Caller, CurrentSettings]] = (0, {})
+
+    @tool("read")
+    def get_settings(self, caller: Caller) -> CurrentSettings:
+        """Who you are acting as, the rules and limits in force, and the settings."""
+        seq = self._gate.log.state.tables_seq
+        if self._shown[0] != seq:
+            self._shown = (seq, {})
+        shown = self._shown[1]
+        return shown.get(caller) or shown.setdefault(caller, unchanging(self._settings(caller)))
+
+    @tool("propose", idempotent=True)
+    def update_settings(
+        self,
+        caller: Caller,
+        limits: Limits = None,
+        rules: Rules = None,
+        settings: Annotated[dict[str, Any] | None, "New values, by setting name"] = None,
+    ) -> Updated:
+        """Change limits, rules or settings. An assistant can only tighten a limit."""
+        gate, link = self._gate, f"{self._gate.url}/settings"
+        if not (limits or rules or settings):
+            raise ToolError("Give limits, rules or settings to change.")
+
+        def step() -> Updated:
+            # Everything is checked before anything is logged, so a request is all or nothing.
+            new = self._new_rules(caller, limits, rules)
+            for rule in new:
+                gate.settings.allow_change(caller, rule, link)
+                gate.admit(caller, gate.settings.desk_of_kind[rule.kind], "propose")
+            values = [
+                gate.settings.checked(caller, *item, link) for item in (settings or {}).items()
+            ]
+            for rule in new:
+                gate.settings.put(caller, rule)
+            for setting, value in values:
+                gate.settings.set(caller, setting, value)
+            changed = [*(rule.id for rule in new), *(settings or ())]
+            summary = f"That is changed. {new[0].words}" if len(new) == 1 else "That is changed."
+            receipt = str(gate.log.state.head)
+            return Updated(summary=summary, status="changed", changed=changed, receipt=receipt)
+
+        return gate.log.write(step)
+
+    @tool("read")
+    def preview_settings(
+        self, caller: Caller, limits: Limits = None, rules: Rules = None
+    ) -> Previewed:
+        """How recent requests would have been decided under new limits or rules. It only reads."""
+        gate, new = self._gate, {rule.id: rule for rule in self._new_rules(caller, limits, rules)}
+        current, considered, differences = gate.settings.rules(), 0, []
+        for kind in sorted({rule.kind for rule in new.values()}):
+            desk = gate.settings.desk_of_kind.get(kind, kind)
+            gate.admit(caller, desk, "read")
+            whose = None if gate.desks[desk].shared else caller.person
+            past = list(islice(gate.operations(kind, whose), preview.PREVIEWED_OPERATIONS_MAX))[
+                ::-1
+            ]
+            before = preview.verdicts(past, list(current.values()))
+            after = preview.verdicts(past, list({**current, **new}.values()))
+            considered += len(past)
+            differences += [
+                Difference(
+                    id=operation.id,
+                    title=gate.describe(operation).title,
+                    at=iso(operation.at),
+                    before=was.outcome,
+                    after=would.outcome,
+                    reasons=list(would.reasons),
+                )
+                for operation, was, would in zip(past, before, after, strict=True)
+                if was.outcome != would.outcome
+            ]
+        summary = (
+            f"Of {considered} recent requests, {len(differences)} would have gone differently."
+        )
+        return Previewed(summary=summary, considered=considered, differences=differences)
+
+    def _new_rules(self, caller: Caller, limits: Limits, rules: Rules) -> list[Rule]:
+        limited = [self._gate.settings.with_limit(caller, *each) for each in (limits or {}).items()]
+        return [*limited, *(rules or ())]
+
+    def _settings(self, caller: Caller) -> CurrentSettings:
+        gate = self._gate
+        rules = [rule for rule in gate.settings.rules().values() if self._shows_rule(caller, rule)]
+        limits = sum(rule.enabled and rule.limit is not None for rule in rules)
+        who = f"{caller.person}'s assistant" if caller.agent else caller.person
+        return {
+            "summary": f"You are acting as {who}, under {limits} limit{'s' * (limits != 1)}.",
+            "person": caller.person,
+            "roles": sorted(caller.roles),
+            "agent": caller.agent,
+            "desks": {
+                name: "demo" if desk.demo else "real"
+                for name, desk in gate.desks.items()
+                if name != "gate" and gate.reaches(caller, name)
+            },
+            "rules": [plain(rule) for rule in rules],
+            "settings": {
+                name: plain(gate.settings.get(name, caller.person))
+                for name, (desk, _) in gate.settings.declared.items()
+                if gate.reaches(caller, desk)
+            },
+        }
+
+    def _shows_rule(self, caller: Caller, rule: Rule) -> bool:
+        theirs = caller.person in rule.when.get("person", (caller.person,))
+        desk = self._gate.settings.desk_of_kind.get(rule.kind, "")
+        return self._gate.reaches(caller, desk) and (theirs or "owner" in caller.roles)
