@@ -1,0 +1,264 @@
+"""The assistant: utterance, planner, MCP client, then speech and cards.
+
+It reaches the desks only over MCP, as any outside host would. A planner's calls carry the agent's
+token. The person's token is used by this file alone, on their click or their exact words.
+"""
+
+import argparse
+import json
+import logging
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
+
+from client import MODERN as REVISION
+from client import Client, Exchange, McpError
+from models.chat import Model, ModelError
+from planners import answers, phrases
+from planners.model import ModelPlanner
+from planners.requests import tidy
+from planners.router import Plan, Router
+from planners.trace import masked
+
+Json = dict[str, Any]
+UTTERANCE_CHARACTERS_MAX = 2_000
+SHOWN_MAX = 1_000
+LINK = re.compile(r"\s*Open (https?://\S+)")
+
+
+class Answer(TypedDict):
+    speech: str
+    planner: str
+    cards: list[Json]
+    suggestions: list[str]
+    trace: list[Json]
+    link: NotRequired[str]
+    result: NotRequired[Json]
+
+
+def suggestions(desks: Iterable[str]) -> list[str]:
+    """Things to say first. In the demo they play its scenes."""
+    return [words for desk in desks for words in phrases.load()[desk].suggestions]
+
+
+class Conversation:
+    """One person's conversation. `tokens` gives the agent's token and the person's."""
+
+    def __init__(
+        self, url: str, tokens: Callable[[], tuple[str, str]], model: Model | None = None
+    ) -> None:
+        self._tokens, self._model = tokens, model
+        self._turn = threading.local()  # the answer that this thread is putting together
+        self._clients = {
+            who: Client(url, version=REVISION, trace=self._tracer(who))
+            for who in ("agent", "person")
+        }
+        self._router: Router | None = None
+        self._planner: ModelPlanner | None = None
+        self._shown: dict[str, None] = {}  # the decisions that the person has had before them
+        self._latest = ""  # the operation that "it" would mean
+        self._choosing: tuple[answers.Said, list[Json]] | None = None
+
+    def say(self, utterance: str) -> Answer:
+        answer = self._begin()
+        try:
+            answer["speech"] = self._reply(utterance, answer)
+        except (McpError, OSError) as error:
+            answer["speech"] = f"That did not get an answer: {error}"
+        if link := LINK.search(answer["speech"]):
+            answer["speech"], answer["link"] = LINK.sub("", answer["speech"]), link[1]
+        return answer
+
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> Answer:
+        """One call as the person, for their click."""
+        answer = self._begin()
+        answer["result"] = self._call(tool, arguments, "person")
+        answer["speech"] = answer["result"]["content"][0]["text"]
+        return answer
+
+    def resource(self, uri: str) -> Json:
+        self._begin()
+        return self._clients["person"].request("resources/read", {"uri": uri})
+
+    def tools(self) -> list[Json]:
+        self._begin()
+        return self._clients["agent"].list_tools()
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+
+    @property
+    def router(self) -> Router:
+        if self._router is None:
+            settings = self._clients["agent"].call("get_settings")["structuredContent"]
+            self._router = Router(settings["desks"])
+        return self._router
+
+    def _begin(self) -> Answer:
+        self._clients["agent"].token, self._clients["person"].token = self._tokens()
+        answer = Answer(speech="", planner="router", cards=[], suggestions=[], trace=[])
+        self._turn.answer = answer
+        return answer
+
+    def _reply(self, utterance: str, answer: Answer) -> str:
+        if len(utterance) > UTTERANCE_CHARACTERS_MAX:
+            return f"That is over {UTTERANCE_CHARACTERS_MAX:,} characters. Please say less at once."
+        if speech := self._answer_decision(tidy(utterance), answer):
+            self.router.forget()
+            return speech
+        own_act = getattr(self.router.match(tidy(utterance))[1], "exact", False)
+        if self._model and not own_act and not self.router.asking:
+            try:
+                tools = self._clients["agent"].list_tools
+                self._planner = self._planner or ModelPlanner(self._model, tools())
+                speech = self._planner.answer(utterance, self._call)
+            except ModelError as error:
+                logging.getLogger("remit").warning("The router answers instead: %s", error)
+                answer["cards"].clear()
+            else:
+                answer["planner"] = self._model.name
+                self.router.forget()
+                return speech
+        return self._follow(self.router.plan(utterance), answer)
+
+    def _follow(self, plan: Plan, answer: Answer) -> str:
+        if plan.say or not plan.tool:
+            return plan.say
+        if plan.undo:
+            undone = self._call(*plan.undo)
+            if undone.get("isError"):
+                return f"I could not change it. {undone['content'][0]['text']}"
+            answer["cards"].clear()
+        result = self._call(plan.tool, plan.arguments, "person" if plan.exact else "agent")
+        failed = bool(result.get("isError"))
+        answer["suggestions"] = self.router.conclude(result["structuredContent"], failed)
+        if result["structuredContent"].get("waits_for"):
+            answer["suggestions"] = ["Approve it", "Decline it"]
+        return str(result["content"][0]["text"])
+
+    def _answer_decision(self, text: str, answer: Answer) -> str | None:
+        choosing, self._choosing = self._choosing, None
+        said = answers.hear(text)
+        if choosing and (not said or said.which):
+            which = said.which if said else text
+            said, fitting = said or choosing[0], answers.meant(choosing[1], which)
+            if not answers.hear(text) and (
+                len(fitting) != 1 or len(text.split()) > 5 or "?" in text
+            ):
+                return None  # another subject
+            seen = {decision["id"] for decision in fitting}
+        elif said:
+            seen = set(self._shown)
+            waiting = self._call("list_waiting", {})["structuredContent"].get("decisions", [])
+            fitting = answers.meant(waiting, said.which)
+            if not said.which and self._latest and self._latest not in (d["id"] for d in waiting):
+                seen.clear()  # "it" is most likely the thing just done, which needs no answer
+        else:
+            return None
+        if not fitting:
+            return "Nothing like that is waiting for an answer."
+        if len(fitting) > 1:
+            self._choosing = (said, fitting)
+            answer["suggestions"] = ["The first one", "The second one"]
+            titles = ", or ".join(decision["title"] for decision in fitting[:3])
+            return f"{len(fitting)} decisions are waiting. Which do you mean: {titles}?"
+        return self._decide(said, fitting[0], fitting[0]["id"] in seen, answer)
+
+    def _decide(self, said: answers.Said, chosen: Json, seen: bool, answer: Answer) -> str:
+        spoken = [kind for desk in phrases.load().values() for kind in desk.spoken_decisions]
+        self._latest = chosen["id"]
+        if not (speech := answers.obstacle(said, chosen, spoken, seen)):
+            arguments = {"id": chosen["id"], "answer": said.answer, "digest": chosen["digest"]}
+            arguments |= {"counter": said.counter} if said.counter else {}
+            speech = self._call("answer_decision", arguments, "person")["content"][0]["text"]
+        else:
+            answer["link"] = chosen["link"]
+        if "tool" in chosen:
+            answer["cards"].clear()
+            self._call(chosen["tool"], {"id": chosen["id"]})
+        return str(speech)
+
+    def _call(self, tool: str, arguments: Mapping[str, Any], who: str = "agent") -> Json:
+        result = self._clients[who].call(tool, arguments)
+        if result.get("isError"):
+            return result
+        content = result["structuredContent"]
+        self.router.observe(tool, content)
+        self._shown |= dict.fromkeys(_pending(content))
+        self._shown = dict.fromkeys(list(self._shown)[-SHOWN_MAX:])
+        if who == "agent" and "receipt" in content:
+            self._latest = content.get("id", "")
+        if uri := result.get("_meta", {}).get("ui", {}).get("resourceUri"):
+            card = {"card": Path(uri).stem, "tool": tool, "arguments": arguments, "result": result}
+            self._turn.answer["cards"].append(card)
+        return result
+
+    def _tracer(self, who: str) -> Callable[[Exchange], None]:
+        def trace(exchange: Exchange) -> None:
+            request, reply, seconds = exchange
+            shown = {"as": who, "request": masked(request), "reply": masked(reply)}
+            self._turn.answer["trace"].append(shown | {"milliseconds": round(seconds * 1000, 1)})
+
+        return trace
+
+
+def _pending(value: Any) -> list[str]:
+    """The ids of the open decisions anywhere in a result."""
+    if isinstance(value, dict):
+        found = [value["id"]] if value.get("status") == "pending" and "id" in value else []
+        return found + _pending(list(value.values()))
+    return [id for item in value for id in _pending(item)] if isinstance(value, list) else []
+
+
+def plan_only(utterance: str) -> Json:
+    if said := answers.hear(tidy(utterance)):
+        if said.answer == "counter":
+            return {
+                "tool": "answer_decision",
+                "arguments": {"answer": "counter", "counter": said.counter},
+            }
+        return {"tool": "approve_entry", "arguments": {"approve": said.answer == "accept"}}
+    plan = Router().plan(utterance[:UTTERANCE_CHARACTERS_MAX])
+    return {"tool": plan.tool, "arguments": plan.arguments}
+
+
+def converse(conversation: Conversation, trace: bool) -> None:
+    prompt = "> " if sys.stdin.isatty() else ""
+    print(prompt, end="", flush=True)
+    for line in sys.stdin:
+        if line.strip():
+            answer = conversation.say(line.strip())
+            for exchange in answer["trace"] if trace else ():
+                print(json.dumps(exchange), file=sys.stderr)
+            results = [card["result"]["structuredContent"] for card in answer["cards"]]
+            link = answer.get("link") or next((r["link"] for r in results if "link" in r), "")
+            speech = "".join(filter(str.isprintable, answer["speech"]))
+            print(f"[{answer['planner']}] {speech}" + f"\n  {link}" * bool(link))
+        print(prompt, end="", flush=True)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description="Remit's assistant, in a terminal.")
+    parser.add_argument("--plan", action="store_true", help="print each line's plan; run nothing")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="a running server's data folder")
+    parser.add_argument("--config", type=Path, metavar="FILE.toml", help="for its [models] section")
+    parser.add_argument("--url", help="a server's /mcp address, instead of --data")
+    parser.add_argument("--token", help="with --url: an agent's token")
+    parser.add_argument("--person-token", help='with --url: your own, for "approve it"')
+    parser.add_argument("--trace", action="store_true", help="print the MCP calls on stderr")
+    options = parser.parse_args(arguments)
+    for stream in (sys.stdin, sys.stdout):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if options.plan:
+        for line in sys.stdin:
+            print(json.dumps(plan_only(line)), flush=True)
+        return 0
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

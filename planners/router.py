@@ -1,0 +1,227 @@
+"""The offline planner: the same words in the same conversation always give the same plan.
+
+It knows no desk. It matches the desks' phrases, asks for missing details one at a time, takes
+corrections, and follows "it" and "that one" through what earlier results held.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from planners import phrases as phrasebook
+from planners import slots
+from planners.phrases import Intent, Phrases
+from planners.requests import asked_for, bare, ordinal, tidy
+
+Json = dict[str, Any]
+
+GIVING_UP = re.compile(
+    r"(?:no|nope|stop|never ?mind|(?:cancel|forget|drop|leave)(?: it| that)?|no thanks)\W*$", re.I
+)
+CORRECTION = re.compile(
+    r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|(?:make|change) (?:it|that)(?: to)?"
+    r"|it should be|that should be)\b[\s,.!]*)+|(?=.*\binstead\W*$)",
+    re.I,
+)
+REPLACED = re.compile(r"\b(?:not|instead of|rather than)\s+\S+(?:\s+naira|\s+dollars)?", re.I)
+FOLLOW_UP = re.compile(r"(?:and|(?:and )?(?:what|how) about|same for|now)\b\s*", re.I)
+QUESTION = re.compile(
+    r"(?:what|why|how|who|when|where|which|is|are|did|do|does|show)\b|.*\?$", re.I
+)
+GREETING = re.compile(r"(?:hi|hello|hey|help|good \w+|what (?:can|do) you do|who are you)\b", re.I)
+THANKS = re.compile(r"(?:(?:ok(?:ay)?|great|good|cool|thanks?(?: you)?|cheers|bye)\W*)+$", re.I)
+
+
+class Plan(NamedTuple):
+    tool: str | None = None
+    arguments: Mapping[str, Any] = {}
+    say: str = ""  # instead of calling anything: a question, or what can be done
+    undo: tuple[str, Json] | None = None  # must succeed first
+    exact: bool = False  # the person's own exact words asked for it
+
+
+@dataclass
+class Request:
+    """What is being asked for, as far as it is known."""
+
+    phrases: Phrases
+    intent: Intent
+    exact: bool = False
+    values: Json = field(default_factory=dict)  # by slot name or argument name
+    asking: str = ""  # the slot that was last asked for
+    result: Json | None = None  # once it has run without error
+
+
+class Router:
+    def __init__(self, desks: Collection[str] | None = None) -> None:
+        """`desks` are those that are on. A request to another gets a plain no."""
+        self._desks = phrasebook.load()
+        self._on = {*(self._desks if desks is None else desks), "gate"}
+        intents = [(d, i) for d, phrases in self._desks.items() for i in phrases.intents]
+        self._intents = sorted(intents, key=lambda pair: pair[1].rank)
+        self._memory: Json = {}
+        self._request: Request | None = None
+
+    @property
+    def asking(self) -> bool:
+        return bool(self._request and self._request.asking)
+
+    def plan(self, utterance: str) -> Plan:
+        text, current = tidy(utterance), self._request
+        if current and current.asking and GIVING_UP.match(text):
+            self._request = None
+            return Plan(say="All right, I have dropped that.")
+        desk, fresh, requested = self.match(text)
+        stays = not fresh or (current and not requested and not QUESTION.match(text))
+        if current and stays and (plan := self._continue(current, text, utterance, bool(fresh))):
+            return plan
+        if not fresh:
+            return Plan(say=self._lost(text))
+        if desk not in self._on:
+            self._request = None
+            return Plan(say=f"The {desk} desk is not on for you here. {self._abilities()}")
+        self._request, intent = fresh, fresh.intent
+        details = slots.read(fresh.phrases, intent.slots, text, utterance)
+        carried = self._memory.get(intent.carries, {})
+        fresh.values = {**carried, **details.values, **fresh.values}
+        for name in intent.refers:
+            if name not in fresh.values and (value := self._referred(name, text)):
+                fresh.values[name] = value
+        return self._next_step(fresh, details.doubts)
+
+    def match(self, text: str) -> tuple[str, Request | None, bool]:
+        """The first intent that fits, its desk, and whether it was put as a request."""
+        requests = asked_for(text)
+        whole = re.sub(r"(?:[\s,]+(?:please|now|thanks))*[\s.!]*$", "", bare(text), count=1)
+        for desk, intent in self._intents:
+            phrases = self._desks[desk]
+            tries = [(p.fullmatch, whole) for p in phrases.compiled(*intent.exact)]
+            exact = len(tries)
+            tries += [(p.match, each) for p in phrases.compiled(*intent.asks) for each in requests]
+            requested = len(tries)
+            tries += [(p.search, text) for p in phrases.compiled(*intent.says)]
+            for index, (attempt, words) in enumerate(tries):
+                if found := attempt(words):
+                    if any(veto.search(text) for veto in phrases.compiled(*intent.unless)):
+                        break
+                    values = {k: v.strip(" ,.?!\"'") for k, v in found.groupdict().items() if v}
+                    return desk, Request(phrases, intent, index < exact, values), index < requested
+        return "", None, False
+
+    def observe(self, tool: str, result: Json) -> None:
+        """Remember what a result holds for "it" and "that one", whoever made the call."""
+        for phrases in self._desks.values():
+            for name, path in phrases.remember.get(tool, {}).items():
+                if value := _at(result, path.split(".")):
+                    self._memory[name] = value
+                else:
+                    self._memory.pop(name, None)
+
+    def conclude(self, result: Json, failed: bool) -> list[str]:
+        """Learn how the planned call went, and return what the person might say next."""
+        request = self._request
+        if request is None:
+            return []
+        request.result, request.asking = None if failed else result, ""
+        names = {self._argument(request, name): name for name in request.intent.slots}
+        if request.intent.revises and result.get("questions"):
+            request.asking = request.intent.slots[0]
+            return []
+        if not failed:
+            return list(request.intent.next)
+        choices = result.get("choices") or result.get("candidates") or []
+        request.asking = names.get(result.get("missing", ""), "")
+        if result.get("candidates") and request.intent.needs:
+            request.asking = names.get("account", "")
+        return [choice for choice in choices if isinstance(choice, str)][:6]
+
+    def forget(self) -> None:
+        """The conversation has moved on by another way, so nothing is left to correct."""
+        self._request = None
+
+    def _continue(self, request: Request, text: str, utterance: str, rival: bool) -> Plan | None:
+        """An answer to what was asked, a correction, or the same question about another thing."""
+        intent = request.intent
+        corrected, followed = CORRECTION.match(text), FOLLOW_UP.match(text)
+        lead = corrected or followed
+        # A write that ran is only ever replaced, and only on words that plainly correct it.
+        if request.result is not None and not request.asking and not lead:
+            return None
+        if request.result is not None and intent.writes and not request.asking and not corrected:
+            return None
+        words = REPLACED.sub(slots.TAKEN, text[lead.end() :]) if lead else text
+        asked = [request.asking] if request.asking and not lead else []
+        details = slots.read(request.phrases, asked, words, utterance)
+        if not (details.values or details.doubts) or len(words.split()) > 3:
+            details = slots.read(request.phrases, intent.slots, words, utterance)
+        open_slot = request.asking or (intent.needs[0] if lead and intent.needs else "")
+        nothing = not (details.values or details.doubts)
+        unanswered = nothing or (asked and open_slot not in details.values | details.doubts)
+        answering = (asked or not (rival or intent.writes)) and not QUESTION.match(
+            words.rstrip("?")
+        )
+        if open_slot and unanswered and answering and request.phrases.slots[open_slot].free:
+            details = slots.Details({open_slot: slots.free_answer(words)}, {})
+        if not (details.values or details.doubts):
+            return None
+        ran = request.result if intent.writes else None
+        request.values |= details.values
+        if ran and intent.revises:
+            request.values["id"] = ran["id"]
+        elif ran and ran.get("status") != "refused":
+            if not intent.undo:
+                return Plan(say="That is done already, so I cannot change it now.")
+            return self._next_step(request, details.doubts, (intent.undo, {"id": ran["id"]}))
+        return self._next_step(request, details.doubts)
+
+    def _next_step(
+        self, request: Request, doubts: Mapping[str, str], undo: tuple[str, Json] | None = None
+    ) -> Plan:
+        intent, request.asking = request.intent, ""
+        arguments: Json = dict(intent.arguments)
+        for name, value in request.values.items():
+            outer, _, inner = self._argument(request, name).partition("/")
+            arguments[outer] = {**arguments.get(outer, {}), inner: value} if inner else value
+        missing = [
+            n for n in intent.needs if self._argument(request, n) not in self._given(request)
+        ]
+        if wanted := [*doubts, *missing]:
+            request.asking = wanted[0]
+            question = f"{doubts.get(wanted[0], '')} {request.phrases.slots[wanted[0]].ask}"
+            return Plan(intent.tool, arguments, question.strip())
+        return Plan(intent.tool, arguments, undo=undo, exact=request.exact)
+
+    def _given(self, request: Request) -> set[str]:
+        return {self._argument(request, name) for name in request.values}
+
+    def _argument(self, request: Request, name: str) -> str:
+        slot = request.phrases.slots.get(name)
+        return slot.argument or name if slot else name
+
+    def _referred(self, name: str, text: str) -> Any:
+        value = self._memory.get(name)
+        if not isinstance(value, list):
+            return value
+        index = ordinal(text) or 0
+        return value[index] if index < len(value) else None
+
+    def _lost(self, text: str) -> str:
+        if THANKS.match(text):
+            return "You are welcome."
+        if self._request and self._request.asking:
+            return f"I did not catch that. {self._request.phrases.slots[self._request.asking].ask}"
+        opening = "" if GREETING.match(text) else "I cannot help with that. "
+        return opening + self._abilities()
+
+    def _abilities(self) -> str:
+        able = [p.can for desk, p in self._desks.items() if desk in self._on and p.can]
+        return f"I can {', '.join(able[:-1])}{', or ' * (len(able) > 1)}{able[-1]}."
+
+
+def _at(value: Any, path: list[str]) -> Any:
+    if not path or value is None:
+        return value
+    if path[0] == "*":
+        return [_at(each, path[1:]) for each in value]
+    return _at(value.get(path[0]), path[1:])

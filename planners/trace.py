@@ -1,0 +1,29 @@
+"""An MCP message as the trace shows it: secrets removed, and phone and account numbers masked."""
+
+import re
+from typing import Any
+
+from gate.redact import Redactor
+
+NUMBER = re.compile(r"(?<![\w:.,-])\+?\d(?:[ ()-]{0,2}\d){9,}(?![\w.]\w|:)")
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
+PRIVATE = {"share", "facts", "token", "rows"}  # a person's own details, whatever they look like
+_redactor = Redactor()
+
+
+def masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        # A result's text blocks only repeat its structured content.
+        repeated = "content" if "structuredContent" in value else None
+        return {
+            key: "[private]" if key in PRIVATE else masked(item)
+            for key, item in value.items()
+            if key != repeated
+        }
+    if isinstance(value, list):
+        return [masked(item) for item in value]
+    return NUMBER.sub(_last_four, _redactor.text(value)) if isinstance(value, str) else value
+
+
+def _last_four(match: re.Match[str]) -> str:
+    return match[0] if DATE.match(match[0]) else "…" + re.sub(r"\D", "", match[0])[-4:]
