@@ -72,10 +72,10 @@ class Conversation:
             answer["speech"], answer["link"] = LINK.sub("", answer["speech"]), link[1]
         return answer
 
-    def call(self, tool: str, arguments: Mapping[str, Any]) -> Answer:
-        """One call as the person, for their click."""
+    def call(self, tool: str, arguments: Mapping[str, Any], background: bool = False) -> Answer:
+        """One call as the person: their click, or a view's own refresh, which never moves "it"."""
         answer = self._begin()
-        answer["result"] = self._call(tool, arguments, "person")
+        answer["result"] = self._call(tool, arguments, "person", background)
         answer["speech"] = answer["result"]["content"][0]["text"]
         return answer
 
@@ -182,12 +182,15 @@ class Conversation:
             self._call(chosen["tool"], {"id": chosen["id"]})
         return str(speech)
 
-    def _call(self, tool: str, arguments: Mapping[str, Any], who: str = "agent") -> Json:
+    def _call(
+        self, tool: str, arguments: Mapping[str, Any], who: str = "agent", background: bool = False
+    ) -> Json:
         result = self._clients[who].call(tool, arguments)
         if result.get("isError"):
             return result
         content = result["structuredContent"]
-        self.router.observe(tool, content)
+        if not background:
+            self.router.observe(tool, content)
         self._shown |= dict.fromkeys(_pending(content))
         self._shown = dict.fromkeys(list(self._shown)[-SHOWN_MAX:])
         if who == "agent" and "receipt" in content:

@@ -14,6 +14,12 @@ PLACES = {
 SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "NGN": "₦"}
 
 
+class Priced(Decimal):
+    """An amount that was written with a symbol or a code, and the currencies that it may be in."""
+
+    currencies: tuple[str, ...]
+
+
 class Money(NamedTuple):
     minor: int
     currency: str
@@ -21,6 +27,8 @@ class Money(NamedTuple):
     @classmethod
     def of(cls, major: Decimal | int | str, currency: str) -> "Money":
         """Exactly this many major units. A fraction of the minor unit is an error, not rounded."""
+        if isinstance(major, Priced) and currency and currency not in major.currencies:
+            raise ValueError(f"the amount is in {major.currencies[0]}, and must be in {currency}")
         value = Decimal(major)
         if not value.is_finite() or abs(value.adjusted()) >= AMOUNT_DIGITS_MAX:
             raise ValueError(f"an amount is a number of at most {AMOUNT_DIGITS_MAX} digits")

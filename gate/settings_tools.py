@@ -60,7 +60,7 @@ class SettingsTools:
         self._gate = gate
         self._shown: tuple[int, dict[Caller, CurrentSettings]] = (0, {})
 
-    @tool("read")
+    @tool("read", card="limits")
     def get_settings(self, caller: Caller) -> CurrentSettings:
         """Who you are acting as, the rules and limits in force, and the settings."""
         seq = self._gate.log.state.tables_seq

@@ -164,7 +164,7 @@ class GateTools:
         opening = "Demo only, nothing real happened: your" if operation.demo else "Your"
         return {"summary": f"{opening} answer is recorded, and {outcome}.", **result}
 
-    @tool("read")
+    @tool("read", card="waiting")
     def list_waiting(self, caller: Caller) -> Waiting:
         """What needs the person now: decisions, incoming calls, reminders, unknown payments."""
         gate = self._gate
@@ -185,7 +185,7 @@ class GateTools:
             summary = f"{lead} {first}."
         return {"summary": summary, "decisions": listed, "notices": notices}
 
-    @tool("read")
+    @tool("read", card="trail")
     def audit_trail(
         self,
         caller: Caller,

@@ -16,19 +16,23 @@ CONTRACTIONS = {
 }  # fmt: skip
 CONTRACTION = re.compile(rf"(?<![\w'])(?:{'|'.join(CONTRACTIONS)})(?![\w'])", re.IGNORECASE)
 
-CLAUSE_END = re.compile(
-    r"[.!?;,:]+(?:\s+|$)|[!?;]|[.,](?=[a-z]{2})|\s(?:and|but|so|then|-)\s"
-    r"|(?<!\bdo)(?<!\bif)(?<!\bwhen)(?<!\bwill)(?<!\bwould)(?<!\bwhat)\s(?=(?:please|help me"
-    r"|(?:can|could|will|would) you|i (?:want|need|would l|should|must|have to|am \w+ing to)\w*)\b)",
-    re.IGNORECASE,
+CLAUSES_MAX = 12
+CLAUSE_END = re.compile(r"[.!?;,:]+(?:\s+|$)|[!?;]|[.,](?=[a-z]{2})|\s(?:and|but|so|-)\s", re.I)
+# Speech comes without commas, so these start a clause too, unless a question has begun before them.
+RUN_ON = re.compile(
+    r"\s(?=(?:please|help|(?:can|could|will|would) you"
+    r"|i (?:want|need|would l|should|must|have to|am \w+ing to)\w*)\b)",
+    re.I,
 )
+ASKING = re.compile(r"\b(?:wh(?:at|en|ere|ich|y|o)|how|if|whether|do|does|will|would|know)\b", re.I)
 COURTESY = re.compile(
     r"""(?:
       (?:hi|hello|hey)(?:\ there)? | good\ (?:morning|afternoon|evening|day) | ok(?:ay)?
     | yep | sure | oh | um+ | uh+ | well | great | thanks | thank\ you | alright | actually | also
     | yes | yeah
     | alexa | siri | remit | ai | abeg | oya | please | kindly | just | now | next | first | today
-    | so | and | then | immediately | quickly | really | go\ ahead | go | let\ us | let\ me | do\ me\ a\ favou?r
+    | so | and | then | immediately | quickly | really | go\ ahead | go
+    | let\ us | let\ me | do\ me\ a\ favou?r
     | (?:can|could|will|would|may)\ (?:you|i|we|someone)(?:\ mind)? | (?:are|be)\ (?:you\ )?able\ to
     | (?:is\ it|it\ is|would\ it\ be)\ (?:possible|ok|time)(?:\ for\ \w+)?\ to | time\ to
     | (?:i\ (?:was|am)\ (?:just\ )?(?:wondering|hoping|(?:calling\ to|want\ to)\ see)|tell\ me|see)
@@ -39,11 +43,11 @@ COURTESY = re.compile(
       (?:\ for)?(?:\ you)?\ to
     | (?:(?:i|we)\ )?(?:(?:am|will|would|could|do|also|just|really)\ )*
       (?:want|need|like|require|appreciate|interested\ in|looking\ for|calling\ (?:about|for))
-    | (?:i|we)\ (?:must|should|will|shall) | you\ (?:can|could|should|must)
-    | (?:(?:give\ me|get|have|use)\ )?(?:(?:some|your|a\ little)\ )?
+    | i\ (?:know|think|guess) | (?:i|we)\ (?:must|should|will(?:\ be)?|shall) | you\ (?:can|could|should|must)
+    | (?:(?:give\ me|provide(?:\ me)?(?:\ with)?|get|have|use)\ )?(?:(?:some|your|a\ little)\ )?
       (?:help|assist(?:ance)?|guidance|a\ hand|walk\ me\ through|guide)
       (?:\ me|\ us)?(?:\ out)?(?:\ (?:to|in|on|with|by|through|for))?
-    )(?:\W+|$)""",
+    )(?:[\s,.!?:;-]+|$)""",
     re.IGNORECASE | re.VERBOSE,
 )
 ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1}
@@ -58,8 +62,12 @@ def tidy(utterance: str) -> str:
 
 def asked_for(text: str) -> list[str]:
     """The rest of the text from each clause on, without that clause's courtesies."""
-    starts = [0, *(end.end() for end in CLAUSE_END.finditer(text))]
-    return list(dict.fromkeys(bare(text[start:]) for start in starts[:12] if start < len(text)))
+    starts = [0, *(end.end() for end in CLAUSE_END.finditer(text))][:CLAUSES_MAX]
+    for start, end in zip(starts.copy(), [*starts[1:], len(text)], strict=True):
+        run_on = RUN_ON.search(text, start, end)
+        if run_on and not ASKING.search(text, start, run_on.start()):
+            starts.append(run_on.end())
+    return list(dict.fromkeys(bare(text[start:]) for start in starts if start < len(text)))
 
 
 def bare(text: str) -> str:
