@@ -202,7 +202,8 @@ class Call:
         self.sessions.put(session)
         for message in socket:
             session.receive(json.loads(message))
-        session.closed.set()
+        with self.lock:  # after any `play` that is under way
+            session.closed.set()
         socket.release()
 
 
@@ -229,8 +230,9 @@ class Session:
     def play(self):
         self.await_speech()
         (text, how), self.playing = self.playing, None
-        self.call.noticed.put(("said", text))
-        self.played(text, how)
+        with self.call.lock:  # Remit learns of it first, and nothing ends the call in between
+            self.played(text, how)
+            self.call.noticed.put(("said", text))
 
     def stop(self):
         self.socket.close()
