@@ -151,7 +151,7 @@ class Dialling(PhoneCase):
         for options in ({"number": "911"}, {"number": NUMBER}, {"language": "fr"}):
             self.dial(**options)
             self.expect(line.Failed)
-        self.assertEqual((self.dials(), self.twilio.requests), ([], []))
+        self.assertEqual((self.dials(), self.creations()), ([], 0))
 
     def test_a_replayed_incoming_call_rings_once_and_a_flood_hears_busy(self):
         with mock.patch.object(exchange, "INCOMING_CALLS_MAX", 1):
@@ -257,7 +257,7 @@ class Checking(PhoneCase):
 
     def test_all_is_well_and_nothing_is_spent(self):
         self.assertEqual([well for well, _ in self.findings().values()], [True] * 4)
-        self.assertEqual({method for method, _ in self.twilio.requests}, {"GET"})
+        self.assertEqual(self.twilio.calls, {})
         self.assertEqual(self.services.polly.requests, [])
         self.assertTrue(self.services.transcribe.streams.get().chunks.empty())
 
