@@ -48,7 +48,9 @@ def request(token, tool, arguments, revision=MODERN):
     if revision == MODERN:
         params["_meta"] = {f"{META}protocolVersion": MODERN, f"{META}clientCapabilities": {}}
         headers |= {"Mcp-Method": "tools/call", "Mcp-Name": tool}
-    return headers, json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    return headers, json.dumps(
+        {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    )
 
 
 def accrual():

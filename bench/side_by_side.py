@@ -23,7 +23,9 @@ def one_round(remit, data, peers, seconds):
     for name, peer in peers.items():
         yield name, servers.load(peer, "get_settings", {}, "UTC", seconds)
     before = records(data)
-    written = servers.load(remit, "accrual_propose", servers.accrual(), '"status":"posted"', seconds)
+    written = servers.load(
+        remit, "accrual_propose", servers.accrual(), '"status":"posted"', seconds
+    )
     # wrk stops with up to one request in flight on each connection.
     if not 0 <= records(data) - before - written.replies <= CONNECTIONS:
         raise SystemExit(f"{written.replies} writes grew the log by {records(data) - before}")
