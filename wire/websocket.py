@@ -62,6 +62,10 @@ class WebSocket:
             return self._send_frame(TEXT, message.encode())
         return self._send_frame(BINARY, message)
 
+    def ping(self) -> None:
+        """Keeps a proxy from closing a quiet connection."""
+        self._send_frame(PING, b"")
+
     def close(self, code: int = NORMAL, reason: str = "") -> None:
         """Say goodbye and wake the receiving thread. Messages that are still to come are lost."""
         self._send_frame(CLOSE, struct.pack("!H", code) + reason.encode()[: CONTROL_BYTES_MAX - 2])

@@ -343,8 +343,11 @@ class Leg:
                     return None if self._over else self._take_order()
                 if self._finishing and not self._answered:
                     return Finish()
-                silences = silences + 1 if self.sid and not self._socket else 0
-            if silences > SILENCES_MAX:
+                socket = self._socket
+                silences = silences + 1 if self.sid and not socket else 0
+            if socket:
+                socket.ping()
+            elif silences > SILENCES_MAX:
                 self._office.hang_up(self.sid)
                 self.end(line.Ended("Remit lost touch with the call, and hung up."))
             elif silences:
