@@ -13,7 +13,8 @@ from xml.etree.ElementTree import Element
 
 from calls import line
 from calls.phone import dialling, numbers, recordings, twiml
-from calls.phone.leg import FINAL, Carrier, Leg
+from calls.phone.carrier import Carrier
+from calls.phone.leg import FINAL, Leg
 from calls.phone.media import Media
 from calls.phone.options import Account
 from calls.phone.relay import Relay

@@ -6,18 +6,16 @@ speech. One thread carries out orders and another reports events, so neither blo
 """
 
 import logging
-import math
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import NamedTuple, Protocol
 from xml.etree.ElementTree import Element
 
 from calls import line
 from calls.phone import twiml
+from calls.phone.carrier import Carrier, Mute, Speech
 from calls.phone.options import PhoneOptions, Voice
 from protocol.catalog import ToolError
 from storage import Unwritable
@@ -27,7 +25,6 @@ RECONNECTS_MAX = 3  # in a row, with nothing heard or played between them
 SCRIPT_WAIT_SECONDS_MAX = 5  # Twilio gives a webhook 15 in all
 SILENT_SECONDS = 10  # with no WebSocket for this long, Twilio is asked what became of the call
 SILENCES_MAX = 9
-SPOKEN_BYTES_PER_SECOND = 13  # of UTF-8; a slow reading in English, Japanese and Chinese alike
 PLAYBACK_SLACK_SECONDS = 2
 NOBODY_REACHED = {
     "busy": "The line was busy.",
@@ -40,54 +37,12 @@ FINAL = ("completed", *NOBODY_REACHED)
 log = logging.getLogger("remit")
 
 
-class Mute(Exception):
-    """Words cannot be voiced. The message is for the person."""
-
-
-@dataclass
-class Speech:
-    turn: int
-    text: str
-    voice: Voice
-    firm: bool = False  # it plays to its end even if the other side talks
-    began: float | None = None  # when its first sound went out
-
-    @property
-    def seconds(self) -> float:
-        return len(self.text.encode()) / SPOKEN_BYTES_PER_SECOND
-
-    def played_so_far(self) -> str:
-        """By the clock, rounded up: words that may have been heard count as heard."""
-        if self.began is None:
-            return ""
-        share = (time.monotonic() - self.began) / (self.seconds or 1)
-        return self.text[: max(1, math.ceil(share * len(self.text)))]
-
-
 class Press(NamedTuple):
     keys: str
 
 
 class Finish(NamedTuple):
     transfer_to: str = ""
-
-
-class Carrier(Protocol):
-    """A way to carry a leg's speech over WebSockets."""
-
-    def connect(self, socket_url: str, next_url: str) -> list[Element]:
-        """The verbs that open a WebSocket, and fetch `next_url` once it closes."""
-
-    def serve(self, socket: WebSocket) -> None:
-        """Read the socket to its end, telling the leg what happens."""
-
-    def speak(self, socket: WebSocket, speech: Speech) -> float:
-        """Send the speech, or raise `Mute`. Returns about how long it takes to play."""
-
-    def press(self, socket: WebSocket, keys: str) -> bool:
-        """False if keys cannot go over the socket."""
-
-    def close(self) -> None: ...
 
 
 class Office(Protocol):

@@ -6,7 +6,8 @@ import re
 import time
 from xml.etree.ElementTree import Element
 
-from calls.phone.leg import Leg, Mute, Speech
+from calls.phone.carrier import Mute, Speech
+from calls.phone.leg import Leg
 from calls.phone.messages import messages, text_in
 from calls.phone.options import PhoneOptions
 from calls.phone.polly import Polly

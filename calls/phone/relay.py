@@ -5,7 +5,8 @@ import time
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from calls.phone.leg import Leg, Speech
+from calls.phone.carrier import Speech
+from calls.phone.leg import Leg
 from calls.phone.messages import messages, text_in
 from calls.phone.options import PhoneOptions, Voice
 from calls.phone.twiml import verb
