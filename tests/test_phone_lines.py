@@ -85,6 +85,15 @@ class EitherLine:
         session.play()
         self.expect(line.Spoken(1))
 
+    def test_a_yes_that_is_still_queued_does_not_follow_new_terms(self):
+        leg, call, session = self.answered()
+        call.plays_at_once = False
+        leg.say(1, "I am an AI, and this call is transcribed.", "en")
+        leg.say(2, "I accept.", "en")
+        session.await_speech()
+        session.speak("Plus $5.")
+        self.expect(line.Interrupted(2), line.Heard)
+
     def test_the_hang_up_waits_for_the_goodbye(self):
         leg, call, session = self.greeted()
         call.plays_at_once = False

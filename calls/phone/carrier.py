@@ -10,6 +10,7 @@ from calls.phone.options import Voice
 from wire.websocket import WebSocket
 
 SPOKEN_BYTES_PER_SECOND = 13  # of UTF-8; a slow reading in English, Japanese and Chinese alike
+MURMUR_BYTES_MAX = 9
 
 
 class Mute(Exception):
@@ -52,3 +53,8 @@ class Carrier(Protocol):
         """False if keys cannot go over the socket."""
 
     def close(self) -> None: ...
+
+
+def takes_the_floor(text: str) -> bool:
+    """Whether these words stop a sentence. "Uh-huh" and はい do not, but "$5" does."""
+    return len(text.encode()) > MURMUR_BYTES_MAX or any(map(str.isnumeric, text))

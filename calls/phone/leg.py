@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element
 
 from calls import line
 from calls.phone import twiml
-from calls.phone.carrier import Carrier, Mute, Speech
+from calls.phone.carrier import Carrier, Mute, Speech, takes_the_floor
 from calls.phone.options import PhoneOptions, Voice
 from protocol.catalog import ToolError
 from storage import Unwritable
@@ -179,6 +179,8 @@ class Leg:
 
     def heard(self, text: str, language: str, confidence: float | None) -> None:
         with self._changed:
+            if takes_the_floor(text) and not self._finishing:
+                self._drop_queued()  # a yes to the old terms must not follow the new ones
             # Words may have been lost while Remit was deaf, and a fee among them.
             self.tell(line.Heard(text, language, 0.0 if self._missed_words else confidence))
             self._missed_words, self._reconnects = False, 0
@@ -232,11 +234,15 @@ class Leg:
             self._playing = None
             heard = speech.played_so_far() if played is None else played
             self.tell(line.Interrupted(speech.turn, heard))
-        for order in list(self._orders) if and_queued else ():
+        if and_queued:
+            self._drop_queued()
+        self._changed.notify_all()
+
+    def _drop_queued(self) -> None:
+        for order in list(self._orders):
             if isinstance(order, Speech):
                 self._orders.remove(order)
                 self.tell(line.Interrupted(order.turn))
-        self._changed.notify_all()
 
     def _unplug(self, on_purpose: bool = False) -> None:
         socket, self._socket = self._socket, None

@@ -6,7 +6,7 @@ import re
 import time
 from xml.etree.ElementTree import Element
 
-from calls.phone.carrier import Mute, Speech
+from calls.phone.carrier import Mute, Speech, takes_the_floor
 from calls.phone.leg import Leg
 from calls.phone.messages import messages, text_in
 from calls.phone.options import PhoneOptions
@@ -17,8 +17,6 @@ from wire.aws import Signer
 from wire.websocket import BAD_CONTENT, WebSocket
 
 SAMPLES_PER_SECOND = 8_000
-# "Uh-huh" and はい do not stop a sentence. Anything longer does.
-BACKCHANNEL_BYTES_MAX = 9
 # A sentence, or as much of an endless one as Polly takes comfortably.
 SENTENCE = re.compile(r"\S.{0,999}?(?:[.!?](?=\s)|[。！？]|\Z)|\S.{0,999}", re.DOTALL)
 
@@ -88,8 +86,7 @@ class Media:
         self._listener.close()
 
     def _hear(self, transcript: Transcript) -> None:
-        talking = len(transcript.text.encode()) > BACKCHANNEL_BYTES_MAX
-        if talking and self._leg.talked_over() and self._socket:
+        if takes_the_floor(transcript.text) and self._leg.talked_over() and self._socket:
             self._send(self._socket, "clear")
         if transcript.final:
             self._leg.heard(transcript.text, transcript.language, transcript.confidence)
