@@ -1,0 +1,98 @@
+"""What each credential asked for and spent in a period. Demo payments are in no real statement."""
+
+import csv
+import io
+import re
+import time
+from collections import Counter, defaultdict
+from typing import TypedDict
+
+from gate.callers import Caller
+from gate.road import Gate
+from money import Money
+from payments.payment import CURRENCY, KIND, fee_of
+from payments.sender import LAGOS_SECONDS
+from protocol.catalog import ToolError
+
+COLUMNS = {
+    "pending": "open", "sending": "open", "unknown": "open",
+    "refused": "refused", "declined": "declined", "expired": "declined",
+    "succeeded": "succeeded", "failed": "failed", "reversed": "reversed",
+}  # fmt: skip
+
+
+class Row(TypedDict):
+    period: str
+    mode: str
+    person: str
+    credential: str
+    name: str
+    calls: int  # requests to pay, not counting repeats
+    succeeded: int
+    open: int
+    refused: int
+    declined: int
+    failed: int
+    reversed: int
+    paid: str
+    fees: str
+    held: str
+    currency: str
+
+
+def period_of(gate: Gate, given: str | None) -> str:
+    if given and not re.fullmatch(r"[0-9]{4}(-(0[1-9]|1[0-2])(-[0-3][0-9])?)?", given):
+        raise ToolError("period is a year, a month or a day, such as 2027-01.")
+    return given or _day(gate.log.now())[:7]
+
+
+def rows(gate: Gate, caller: Caller, period: str, demo: bool) -> list[Row]:
+    """The owner gets everyone's totals, and anyone else their own. Days are those of Lagos."""
+    everyone = "owner" in caller.roles and not caller.agent
+    sums: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    names: dict[str, str] = {}
+    for payment in gate.operations(KIND, None if everyone else caller.person):
+        if payment.demo != demo or not _day(payment.at).startswith(period):
+            continue
+        total, minor = sums[payment.person, payment.credential], payment.commitment.amount.minor
+        names.setdefault(payment.credential, payment.detail.get("through", ""))
+        total.update(["calls", COLUMNS[payment.status]])
+        if payment.phase == "kept":
+            total.update(paid=minor, fees=fee_of(payment).minor)
+        elif payment.phase == "open":
+            total.update(held=minor)
+    return [
+        Row(
+            period=period,
+            mode="demo" if demo else "real",
+            person=person,
+            credential=credential,
+            name=names[credential],
+            calls=total["calls"],
+            succeeded=total["succeeded"],
+            open=total["open"],
+            refused=total["refused"],
+            declined=total["declined"],
+            failed=total["failed"],
+            reversed=total["reversed"],
+            paid=Money(total["paid"], CURRENCY).text,
+            fees=Money(total["fees"], CURRENCY).text,
+            held=Money(total["held"], CURRENCY).text,
+            currency=CURRENCY,
+        )
+        for (person, credential), total in sorted(sums.items())
+    ]
+
+
+def as_csv(statement: list[Row]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(Row.__annotations__)
+    for row in statement:
+        # An apostrophe keeps a spreadsheet from running a name as a formula.
+        writer.writerow(re.sub(r"^(?=\s*[=+\-@])", "'", str(cell)) for cell in row.values())
+    return out.getvalue()
+
+
+def _day(at: int) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(at + LAGOS_SECONDS))

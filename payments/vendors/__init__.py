@@ -1,0 +1,1 @@
+"""One adapter for each vendor's HTTP API, behind the interface in `vendor`."""
