@@ -7,8 +7,10 @@ whose fate is unknown.
 import contextlib
 import http.client
 import socket
+import ssl
 import threading
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -37,9 +39,12 @@ def connect(url: str, seconds: float) -> http.client.HTTPConnection:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise NotSent("a URL starts with http:// or https:// and a host")
-    kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
     try:
-        connection = kind(parts.hostname, parts.port or kind.default_port, timeout=seconds)
+        connection = http.client.HTTPConnection(parts.hostname, parts.port or 80, seconds)
+        if parts.scheme == "https":
+            connection = http.client.HTTPSConnection(
+                parts.hostname, parts.port or 443, timeout=seconds, context=_trust()
+            )
         connection.connect()
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise NotSent(f"{parts.hostname} cannot be reached: {error}") from error
@@ -75,6 +80,12 @@ def fetch(
     finally:
         deadline.cancel()
         connection.close()
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    """Loading the certificate authorities takes longer than most requests, so it is done once."""
+    return ssl.create_default_context()
 
 
 def _cut(connection: socket.socket) -> None:
