@@ -183,9 +183,9 @@ class Teller:
         except Unavailable:
             return None  # the person is told that the name is not confirmed
         if fault := _fault(order, holder):
-            raise Question(
-                f"{fault}. Please check it.", "recipient" if holder.invalid else "amount"
-            )
+            if holder.invalid:
+                raise Question(f"{fault}. What is the right number?", "recipient")
+            raise Question(f"{fault}. Give that amount, or name another plan.", "amount")
         private["name"] = holder.name
         return None
 

@@ -231,8 +231,14 @@ def line(payment: Operation) -> Line:
 
 
 def _why(detail: Mapping[str, Any], vendor: str) -> str:
-    words = detail.get("words", "")
-    return words and (f"At {vendor}, {words}." if vendor and words[0].islower() else f"{words}.")
+    """An outcome's words as a sentence. An adapter calls its vendor "it"."""
+    words: str = detail.get("words", "")
+    first, _, rest = words.partition(" ")
+    if first in ("it", "its"):
+        words = f"{vendor} {rest}" if first == "it" else f"{vendor}'s {rest}"
+    elif first.islower():
+        words = f"At {vendor}, {words.removesuffix(' there')}"
+    return words and f"{words[0].upper()}{words[1:]}."
 
 
 def _labels(terms: Mapping[str, str]) -> tuple[str, str]:
