@@ -1,0 +1,98 @@
+"""Accounts, vendors and tasks, found by the names that people use for them."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from books.ledger import Account, Type, within
+
+CANDIDATES_MAX = 8
+WORD = re.compile(r"[^\W_]+")
+# Words that come and go from one spelling of a vendor to the next.
+LEGAL_FORMS = {"inc", "incorporated", "llc", "llp", "ltd", "limited", "plc", "gmbh"}
+LEGAL_FORMS |= {"co", "company", "corp", "corporation"}
+FILLERS = {"the", "and", "our", "my", "account"}
+TYPE_WORDS = {Type.EXPENSE: {"expense", "cost", "spend"}, Type.INCOME: {"income", "revenue"}}
+
+
+def words(text: str) -> list[str]:
+    """Without case, accents or punctuation."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text)
+        text = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
+    return WORD.findall(text.casefold())
+
+
+def vendor_key(name: str) -> str:
+    """The same for every spelling of a vendor, so that all of them share one running total."""
+    parts = [word for word in words(name.replace(".", "")) if word not in ("the", "and")]
+    while len(parts) > 1 and parts[-1] in LEGAL_FORMS:
+        parts.pop()
+    return "".join(parts or words(name))
+
+
+def stems(text: str) -> tuple[str, ...]:
+    """Words with no difference left between singular and plural."""
+    kept = (word for word in words(text) if word not in FILLERS)
+    return tuple(word.removesuffix("s").removesuffix("e").replace("y", "i") for word in kept)
+
+
+def matching_accounts(said: str, accounts: Mapping[str, Account]) -> list[str]:
+    """The accounts that fit best. One that fits stands for those under it that fit as well."""
+    if said in accounts:
+        return [said]
+    wanted, ranked = stems(said), dict[int, list[str]]()
+    for path, account in accounts.items():
+        if rank := _fit(said.strip(), wanted, account):
+            ranked.setdefault(rank, []).append(path)
+    best = ranked[min(ranked)] if ranked else []
+    fitting = set(best)
+    return [path for path in best if fitting.isdisjoint(parents(path))]
+
+
+def _fit(said: str, wanted: tuple[str, ...], account: Account) -> int:
+    """How well the words name the account: 1 is best, and 0 is not at all."""
+    if not wanted:
+        return 0
+    whole, leaf = stems(account.path), stems(leaf_of(account.path))
+    if said == account.code or (":" in said and wanted == whole):
+        return 1
+    if "".join(wanted) in ("".join(leaf), "".join(whole)):
+        return 2
+    hints = stems(" ".join([*TYPE_WORDS.get(account.type, ()), account.code]))
+    if not {*whole, *hints}.issuperset(wanted):
+        return 0
+    return 3 if set(wanted).issuperset(leaf) else 4 if set(wanted) & set(leaf) else 0
+
+
+def nearest_names(said: str, names: Iterable[str]) -> list[str]:
+    """What someone who said an unknown name may have meant, likeliest first."""
+    wanted = " ".join(words(said))[:80]
+
+    def likeness(name: str) -> float:
+        forms = (" ".join(words(name)), " ".join(words(leaf_of(name))), *words(name))
+        return max(difflib.SequenceMatcher(None, wanted, form).ratio() for form in forms)
+
+    return sorted(names, key=likeness, reverse=True)[:3]
+
+
+def leaf_of(path: str) -> str:
+    return path.rpartition(":")[2]
+
+
+def parents(path: str) -> list[str]:
+    """Nearest first."""
+    parts = path.split(":")
+    return [":".join(parts[:depth]) for depth in range(len(parts) - 1, 0, -1)]
+
+
+def spoken_account(path: str, accounts: Iterable[str]) -> str:
+    """The shortest end of the path that names no other account: `Logistics Freight`."""
+    parts = path.split(":")
+    others = [f":{other}" for other in accounts if not within(other, path)]
+    for start in reversed(range(len(parts))):
+        end = ":" + ":".join(parts[start:])
+        if not any(other.endswith(end) for other in others):
+            break
+    return " ".join(parts[start:])
