@@ -21,8 +21,8 @@ def resolve(parts: Mapping[str, int], today: date) -> date | None:
 def _resolve(parts: Mapping[str, int], today: date) -> date | None:
     if "count" in parts or "unit" in parts:
         start = today + timedelta(parts.get("relative", 0))
-        day = _after(start, parts.get("count", 1) * parts.get("direction", 1), parts["unit"])
-        return _in_week(day, parts["weekday"]) if "weekday" in parts else day
+        then = _after(start, parts.get("count", 1) * parts.get("direction", 1), parts["unit"])
+        return _in_week(then, parts["weekday"]) if "weekday" in parts else then
     if "day" in parts or "nth" in parts:
         days = [day for first in _months(parts, today) if (day := _in_month(first, parts))]
         is_fixed = "year" in parts or "year_shift" in parts or "month_shift" in parts

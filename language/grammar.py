@@ -29,7 +29,7 @@ def _fold_character(character: str) -> str:
     if character.isdecimal():
         return str(int(character))
     plain = LOOKALIKES.get(character) or unicodedata.normalize("NFKC", character).lower()
-    base, *marks = unicodedata.normalize("NFD", plain)
+    base, *marks = list(unicodedata.normalize("NFD", plain))
     if base.isascii() and base.isalpha() and all(map(unicodedata.combining, marks)):
         return base
     return plain if len(plain) == 1 and not plain.isdecimal() else character

@@ -22,13 +22,13 @@ SHARED = {
     "yuan": ("CNY", "TWD"),
 }
 CODES = "USD EUR GBP JPY CNY NGN CAD AUD NZD SGD HKD TWD MXN CHF INR KRW BRL ZAR KES GHS SEK ARS"
-SIGNS = {
-    **{code.lower(): code for code in CODES.split()},
-    **{"$": "dollar", "€": "EUR", "£": "GBP", "¥": "yen", "₦": "NGN", "₹": "INR", "₩": "KRW"},
-    **dict.fromkeys(("us$", "us $", "u.s $", "u.s.$", "u.s. $", "u$s", "usd$", "usd $"), "USD"),
-    **{"c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "hk$": "HKD"},
-    **{"s$": "SGD", "nt$": "TWD", "mx$": "MXN", "r$": "BRL", "rmb": "CNY"},
-}
+SIGNS = (
+    {code.lower(): code for code in CODES.split()}
+    | {"$": "dollar", "€": "EUR", "£": "GBP", "¥": "yen", "₦": "NGN", "₹": "INR", "₩": "KRW"}
+    | dict.fromkeys(("us$", "us $", "u.s $", "u.s.$", "u.s. $", "u$s", "usd$", "usd $"), "USD")
+    | {"c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "hk$": "HKD"}
+    | {"s$": "SGD", "nt$": "TWD", "mx$": "MXN", "r$": "BRL", "rmb": "CNY"}
+)
 SHORT_SCALES = {"h": 2, "k": 3, "m": 6, "mm": 6, "mn": 6, "mln": 6, "b": 9, "bn": 9, "bln": 9}
 SHORT_SCALE = re.compile(r"(k)(\d{1,3})(?!\w)|(h| ?(?:k|mm|mn|mln|m|bn|bln|b))(?=usd|eur|[^a-z]|$)")
 EXPONENT = re.compile(r"e[+-]?\d+")
