@@ -47,6 +47,8 @@ class Reconciler:
         self._lock = threading.Lock()
 
     def tick(self) -> None:
+        if not self._gate.log.writable:
+            return  # no answer could be recorded
         now = self._gate.log.now()
         self._discover(now)
         for id, watch in self._watched.copy().items():

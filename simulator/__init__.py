@@ -1,0 +1,5 @@
+"""Runs the real gate, log and desks under faults that a seed chooses, and judges the result.
+
+`machine` is the server on a failing disk, network and clock. `crowd` is the people and assistants
+who use it. `judge` holds the promises, and `bugs` shows that the judge can tell when one is broken.
+"""
