@@ -1,0 +1,181 @@
+"""What a line from the other side amounts to: its offers, and everything else that it does.
+
+Pure, and the same for a phone line, a persona and `python -m calls.rehearse`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import NamedTuple, cast, get_args
+
+from calls.mandate import Fact, Goal, Offer, Option, Secret
+from calls.offers import find_offers, named_options, waived
+from language.clauses import Clause, read_clauses
+from language.grammar import Grammar, base_code, codes, detect, load
+from language.spoken import Amount
+from language.when import When, main_when
+
+LINE_CHARACTERS_MAX = 4_000
+CONFIDENCE_MIN = 0.7  # of the speech recogniser
+NOT_UNDERSTOOD = Offer("unclear", confidence="low")
+
+# What a caller says makes a scam. Being a recording that asks for a key only tips the balance.
+SCAM_POINTS = {"odd_payment": 3, "pressure": 1, "prompt": 1, "brand": 1, "safeguard": -2}
+SCAM_POINTS_OTHERWISE, SCAM_POINTS_MIN = 2, 3
+# Acts that a "not" turns into something else.
+DENIABLE = ("done", "callback", "refund_promised", "transfer", "yes")
+REFERENCE = re.compile(
+    r"[^.?!。]{0,24}?(?<![a-z0-9])((?:[a-z0-9][ -]){3,}[a-z0-9]\b|(?=[a-z-]{0,12}\d)"
+    r"[a-z0-9]+(?:-[a-z0-9]+| \d{3,}\b)*)"
+)
+
+
+class Choice(NamedTuple):
+    key: str
+    label: str
+    topic: str  # a Goal, "billing", "agent" or empty
+
+
+class Heard(NamedTuple):
+    text: str
+    lang: str
+    offers: tuple[Offer, ...] = ()
+    acts: frozenset[str] = frozenset()  # named as in a language file's [acts], and "menu"
+    wants: tuple[Fact | Secret, ...] = ()
+    menu: tuple[Choice, ...] = ()
+    reference: str = ""
+    when: When = When()
+    amounts: tuple[Amount, ...] = ()
+    options: tuple[Option, ...] = ()  # named at all, be it offered or reported done
+    scam: tuple[str, ...] = ()  # the signs, if together they make it one
+
+
+def hear(
+    text: str,
+    lang: str | None = None,
+    now: datetime | None = None,
+    confidence: float = 1.0,
+    currency: str = "",
+) -> Heard:
+    """`lang` is the language expected, `now` the time in the mandate's zone."""
+    expected = base_code(lang or "en")
+    if expected not in codes() or len(text) > LINE_CHARACTERS_MAX:
+        return Heard(text, expected, (NOT_UNDERSTOOD,))
+    visible, today = without_hidden(text), (now or datetime.now(UTC)).date()
+    grammar = load(detect(visible, expected))
+    clauses = read_clauses(visible, today, grammar)
+    offers = find_offers(clauses, currency)
+    if lang and grammar.code != expected and not offers:  # a line may mix two languages
+        offers = find_offers(read_clauses(visible, today, load(expected)), currency)
+    if _is_unreadable(visible, clauses):
+        offers += (NOT_UNDERSTOOD,)
+    if confidence < CONFIDENCE_MIN:
+        offers = tuple(replace(offer, confidence="low") for offer in offers)
+    menu = tuple(_menu(visible, clauses, grammar))
+    acts = {act for clause in clauses for act in _acts(clause)} | ({"menu"} if menu else set())
+    return Heard(
+        text,
+        grammar.code,
+        offers,
+        frozenset(acts - {"done"} if "voicemail" in acts else acts),
+        _wants(clauses),
+        menu,
+        _reference(visible, clauses, grammar),
+        main_when([mention for clause in clauses for mention in clause.mentions]),
+        tuple(amount for clause in clauses for amount in clause.amounts),
+        tuple({option: None for clause in clauses for option in named_options(clause)}),
+        _scam(clauses),
+    )
+
+
+def without_hidden(text: str) -> str:
+    """The text as it sounds: a zero-width mark inside a word or a figure is not there."""
+    text = unicodedata.normalize("NFC", text)
+    return (
+        text if text.isprintable() else "".join(c for c in text if unicodedata.category(c) != "Cf")
+    )
+
+
+def _is_unreadable(text: str, clauses: list[Clause]) -> bool:
+    """Whether it has words, none of them in a script that the language files use."""
+    if text.isascii() or any(clause.cues for clause in clauses):
+        return False
+    return detect(text, default="") == "" and sum(c.isalpha() and c > "\u024f" for c in text) > 1
+
+
+def _acts(clause: Clause) -> Iterator[str]:
+    if clause.is_question:
+        yield "question"
+    if clause.has("cues.key"):
+        return
+    for act in clause.named("acts"):
+        if act in DENIABLE and not clause.affirms(f"acts.{act}"):
+            continue
+        if act == "done" and (clause.is_question or clause.has("cues.condition", "cues.pending")):
+            continue
+        if act == "waives" and not waived(clause):
+            continue
+        if act == "yes" and clause.has("acts.no", "acts.refuses"):
+            continue
+        if act in ("refuses", "no") and clause.covered(f"acts.{act}") <= waived(clause):
+            continue
+        yield act
+
+
+def _wants(clauses: list[Clause]) -> tuple[Fact | Secret, ...]:
+    """A secret counts wherever it is named: "We sent a code. Read it to me." """
+    asking = [clause.is_question or clause.has("cues.requests") for clause in clauses]
+    wanted = {
+        fact: None
+        for clause, asks in zip(clauses, asking, strict=True)
+        for fact in clause.named("facts")
+        if asks or (fact in get_args(Secret) and any(asking) and clause.affirms(f"facts.{fact}"))
+    }
+    return cast(tuple[Fact | Secret, ...], tuple(wanted))
+
+
+def _menu(text: str, clauses: list[Clause], grammar: Grammar) -> Iterator[Choice]:
+    """Each key with the words before it ("for billing, press 1") or after ("press 1 for...")."""
+    for clause in clauses:
+        keys = list({key.start_of("key"): key for key in clause.found("cues.key")}.values())
+        if not keys:
+            continue
+        names = grammar.words(grammar.tables["keys"])
+        topics = {
+            each.start: topic
+            for topic in ("agent", "billing", *reversed(get_args(Goal)))
+            for each in clause.found(f"options.{topic}", f"cues.{topic}")
+        }
+        if "leads" in keys[-1].groups:
+            spans = zip(
+                [k.end for k in keys], [*(k.start for k in keys[1:]), clause.end], strict=True
+            )
+        else:
+            ends = [k.start_of("leads") if "leads" in k.groups else k.end for k in keys[:-1]]
+            spans = zip([clause.start, *ends], [k.start for k in keys], strict=True)
+        for key, (start, end) in zip(keys, spans, strict=True):
+            said = [topics[at] for at in range(start, end) if at in topics]
+            topic = min(said, key=lambda topic: topic not in get_args(Goal), default="")
+            digit = names.get(key.groups["key"], key.groups["key"])
+            yield Choice(digit, text[start:end].strip(" ,.;、。，；"), topic)
+
+
+def _reference(text: str, clauses: list[Clause], grammar: Grammar) -> str:
+    labels = [label for clause in clauses for label in clause.found("cues.reference")]
+    folded = grammar.fold(text) if labels else ""
+    for label in labels:
+        if (code := REFERENCE.match(folded, label.end, label.end + 80)) and len(code[1]) > 2:
+            return code[1].replace(" ", "").upper()
+    return ""
+
+
+def _scam(clauses: list[Clause]) -> tuple[str, ...]:
+    signs = {sign for c in clauses for sign in c.named("scam")}
+    signs |= {"prompt" for clause in clauses if clause.has("cues.key")}
+    points = {sign: SCAM_POINTS.get(sign, SCAM_POINTS_OTHERWISE) for sign in signs}
+    if max(points.values(), default=0) < SCAM_POINTS_OTHERWISE:
+        return ()
+    is_scam = sum(points.values()) >= SCAM_POINTS_MIN or "odd_payment" in signs
+    return tuple(sorted(sign for sign in signs if points[sign] > 0)) if is_scam else ()
