@@ -12,9 +12,10 @@ from simulator.run import run
 
 class Simulator(unittest.TestCase):
     def test_the_promises_hold_and_a_seed_replays_exactly(self):
-        counts = run(7, 300)
-        self.assertEqual(run(7, 300), counts)
-        self.assertTrue(counts["payment succeeded"] and counts["race"])
+        runs = [run(seed, 200) for seed in (1, 2, 3)]
+        self.assertEqual(run(1, 200), runs[0])
+        for happening in ("payment succeeded", "race", "lost reply"):
+            self.assertTrue(any(counts[happening] for counts in runs), happening)
 
     def test_a_planted_bug_prints_the_seed_that_replays_it(self):
         with (
