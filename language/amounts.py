@@ -5,6 +5,8 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
+from money import Priced
+
 DIGITS_MAX = 18
 AMOUNT_CHARACTERS_MAX = 64
 
@@ -89,13 +91,18 @@ def parse_amount(text: str, mark: str = "") -> Written:
 
 
 def parse_number(value: str | int | float | Decimal) -> Decimal:
-    """The exact value of a tool argument or a setting: `5000`, `5000.5` or `"5,000.50"`."""
+    """The exact value of a tool argument or a setting: `5000`, `5000.5` or `"$5,000.50"`.
+
+    The decimal mark is a point. A symbol or code stays with the value, for `Money.of` to check.
+    """
     if not isinstance(value, str):
         return _bounded(Decimal(str(value)))
     written = parse_amount(value, ".")
-    if written.currencies:
-        raise ValueError(f"write {value!r} without its currency, as {written.value}")
-    return written.value
+    if not written.currencies:
+        return written.value
+    priced = Priced(written.value)
+    priced.currencies = written.currencies
+    return priced
 
 
 def currencies_of(symbol: str) -> tuple[str, ...]:

@@ -1,0 +1,243 @@
+"""Reports with a figure an account a month: budgets, wide or long, and profit and loss."""
+
+import re
+from collections.abc import Iterator, Sequence
+from operator import add, sub
+from typing import NamedTuple
+
+from books.ledger import Account, Type, first_day, last_day
+from books.reading import names
+from books.reading.dates import month_named, months_named, span_named
+from books.reading.extract import Extract, Holds, Options, counted
+from books.reading.figures import CURRENCY_ASSUMED, is_blank, read_figures
+from books.reading.layouts import DOTTED, Table, key
+from books.reading.outline import TOTAL, Outline, Section
+
+BUDGET_CELLS_MAX = 5_000_000
+NUMBERING = (DOTTED,)
+COMPUTED = re.compile(
+    r"(gross|net|operating)( operating| other| ordinary)?"
+    r" (profit|income|loss|revenue|earnings|margin|surplus)\b.{0,20}|ebitda|ordinary income/expense"
+    r"|net",
+    re.I,
+)
+ACTUALS = r"profit (and|&) loss|income statement|statement of activit|p ?& ?l\b"
+
+
+class Line(NamedTuple):
+    line: int
+    account: Account
+    indent: int
+    figures: list[int | None]  # a blank is None
+
+
+def month_columns(table: Table) -> dict[int, str]:
+    """The month over each column that is headed by one."""
+    years = re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", " ".join(table.titles) or table.name)
+    start = table.span and table.span[0]
+    year = start.year if start else int(years[0]) if len(set(years)) == 1 else None
+    months = months_named([text for text in table.header[1:] if not text.strip().isdigit()], year)
+    return {at: months[text] for at, text in enumerate(table.header) if at and text in months}
+
+
+def measures(table: Table, months: dict[int, str]) -> dict[str, dict[int, str]]:
+    """Under a second header row, each month has several columns: `Actual`, `Budget`, `Debit`."""
+    _, below = next(table.filled(), (0, []))
+    found: dict[str, dict[int, str]] = {}
+    month = None
+    for at, text in enumerate(below):
+        month = months.get(at) if table.header[at].strip() else month
+        if month and key(text) in ("actual", "budget", "debit", "credit"):
+            found.setdefault(key(text), {})[at] = month
+    return found
+
+
+def read_wide(table: Table, options: Options) -> Iterator[Extract]:
+    months = month_columns(table)
+    if parts := measures(table, months):
+        kinds: dict[str, Holds] = {"budget": "budget", "actual": "summary"}
+        for part in sorted(parts.keys() & kinds.keys(), reverse=True):
+            yield _read(table, options, parts[part], "Budget vs. Actuals", kinds[part], skip=1)
+    elif table.says("balance sheet|cash flow"):
+        raise table.fault(1, "this is a statement of balances. Export the General Ledger instead")
+    elif (table.says(ACTUALS) or re.search("profit", table.name, re.I)) and not is_budget(table):
+        yield _read(table, options, months, "Profit and Loss by Month", "summary")
+    else:
+        yield _read(table, options, months, "budget by month", "budget")
+
+
+def is_budget(table: Table) -> bool:
+    return table.says("budget") or "budget" in table.name.lower()
+
+
+def read_lines(
+    table: Table, options: Options, columns: Sequence[int], skip: int, rounded: bool
+) -> tuple[list[Line], str]:
+    """Each row's account and figures, and their currency."""
+    rows = list(table.filled())[skip:]
+    if len(rows) * len(columns) > BUDGET_CELLS_MAX:
+        raise table.fault(table.line, f"a report has at most {BUDGET_CELLS_MAX:,} figures")
+    texts = [cells[at] for _, cells in rows for at in columns]
+    places = [line for line, _ in rows for _ in columns]
+    assumed = options.currency or CURRENCY_ASSUMED
+    values, currency = read_figures(table, texts, places, assumed, rounded)
+    figures = [None if is_blank(t) else value for t, value in zip(texts, values, strict=True)]
+    named = [table.columns[role] for role in ("title", "account", "name") if table.has(role)][:1]
+    unnamed = [at for at in range(min(columns)) if not table.header[at].strip()]
+    lines = []
+    for count, (line, cells) in enumerate(rows):
+        at = next((at for at in (*named, *unnamed, 0) if cells[at].strip()), 0)
+        indent = 100 * unnamed.index(at) if at in unnamed else 0
+        indent += len(cells[at]) - len(cells[at].lstrip())
+        try:
+            account = names.account_named(cells[at], NUMBERING, table.cell(cells, "code"))
+        except ValueError as error:
+            raise table.fault(line, error) from None
+        type = names.stated_type(table.cell(cells, "type", "kind"))
+        own = figures[count * len(columns) : (count + 1) * len(columns)]
+        lines.append(Line(line, account._replace(type=_broad(type)), indent, own))
+    return lines, currency
+
+
+def _read(
+    table: Table, options: Options, months: dict[int, str], layout: str, holds: Holds, skip: int = 0
+) -> Extract:
+    if len(set(months.values())) < len(months):
+        raise table.fault(table.line, "two columns are headed by the same month")
+    lines, currency = read_lines(table, options, list(months), skip, rounded=holds == "budget")
+    book = Extract(table.name, layout, holds, currency=currency, sided=False)
+    for account, figures in _Tree(table, book, lines).accounts():
+        stated = zip(months.values(), figures, strict=True)
+        _add(book, account, {month: figure for month, figure in stated if figure is not None})
+    if not any(any(figures.values()) for figures in book.monthly.values()) and not skip:
+        raise table.fault(table.line, "every amount is zero or blank")
+    book.first, book.last = first_day(min(months.values())), last_day(max(months.values()))
+    if span := span_named(table.header[max(months)]) or table.span:
+        book.last = min(book.last, span[1]) if holds == "summary" else book.last
+    return book
+
+
+class _Tree:
+    """Gives each row its whole path, by indentation or else by the report's totals."""
+
+    def __init__(self, table: Table, book: Extract, lines: list[Line]) -> None:
+        self._table, self._book, self._outline = table, book, Outline()
+        self._rows: dict[Section, Line] = {}
+        self._sums = [[0] * len(lines[0].figures)] if lines else []
+        self._breaks = {tuple(self._sums[0])} if lines else set()
+        self._checked = 0
+        for line in lines:
+            try:
+                self._take(line)
+            except ValueError as error:
+                raise table.fault(line.line, error) from None
+        if self._checked:
+            book.proved.append(f"{counted(self._checked, 'printed total')} matched.")
+
+    def _take(self, line: Line) -> None:
+        label = line.account.path
+        total = TOTAL.match(label) or re.fullmatch(r"(.*) total", label, re.I)
+        figures = [figure or 0 for figure in line.figures]
+        before = tuple(map(sub, self._sums[-1], figures))
+        name = re.sub("^less ", "", total[1], flags=re.I) if total else ""
+
+        def fits(section: Section) -> bool:  # each row of a budget may have been rounded
+            slack = (len(self._sums) - section.start) * 50 * (self._book.holds == "budget")
+            gaps = zip(before, self._sums[section.start], line.figures, strict=True)
+            return all(figure is None or abs(a - b) <= slack for a, b, figure in gaps)
+
+        if total and self._outline.candidates(name):
+            if not self._outline.close(name, fits):
+                raise ValueError(f"{label!r} is not the sum of its rows")
+            self._checked += 1
+        elif (total or not label) and before in self._breaks:
+            self._checked += any(figures)
+        elif not label and any(figures):
+            raise ValueError("the row has amounts, but no account")
+        elif COMPUTED.fullmatch(label) or (total and (not name or _class_of(name))):
+            pass
+        else:
+            account = line.account._replace(path=re.sub("^less ", "", label, flags=re.I))
+            self._rows[self._outline.open(account, line.line, len(self._sums) - 1)] = line
+            self._sums.append(list(map(add, self._sums[-1], figures)))
+            if any(figures):
+                return
+        self._breaks.add(tuple(self._sums[-1]))
+
+    def accounts(self) -> Iterator[tuple[Account, list[int | None]]]:
+        indented = len({line.indent for line in self._rows.values()}) > 1
+        above: list[tuple[int, str]] = []
+        headings: set[str] = set()
+        type = Type.UNKNOWN
+        for section in self._outline.walk():
+            line, path = self._rows[section], section.account.path
+            blank = all(figure is None for figure in line.figures)
+            if indented and not any(one.children for one in self._outline.top[:50]):
+                above = [step for step in above if step[0] < line.indent]
+                path = ":".join(filter(None, (above[-1][1] if above else "", path)))
+                above.append((line.indent, path))
+            heading = next((p for p in names.parents(path) if p in headings), "")
+            inner = path.removeprefix(heading + ":") if heading else path
+            if blank and (found := _class_of(inner)):
+                headings.add(path)
+                type = found
+            elif not blank:
+                typed = line.account.type if line.account.type is not Type.UNKNOWN else type
+                yield section.account._replace(path=inner, type=typed), line.figures
+
+
+def read_long(table: Table, options: Options) -> Extract:
+    """A budget with a row for each account and month. Rows for classes or teams are added up."""
+    amount = "budget" if table.has("budget") else "amount"
+    table.require_single(amount, "account")
+    rows = [
+        (line, cells)
+        for line, cells in table.filled()
+        if table.cell(cells, amount)
+        and (table.cell(cells, "period", "date") or not TOTAL.match("".join(cells).strip()))
+        and not TOTAL.fullmatch(table.cell(cells, "period", "date"))
+    ]
+    texts, lines = [table.cell(cells, amount) for _, cells in rows], [line for line, _ in rows]
+    assumed = options.currency or CURRENCY_ASSUMED
+    values, currency = read_figures(table, texts, lines, assumed, rounded=True)
+    if not any(values):
+        raise table.fault(table.line, "every amount is zero or blank")
+    periods = [_period(table, cells) for _, cells in rows]
+    months = months_named(list(dict.fromkeys(periods)))
+    book = Extract(table.name, "budget, a row a month", "budget", currency=currency, sided=False)
+    for (line, cells), period, value in zip(rows, periods, values, strict=True):
+        try:
+            text, code = table.cell(cells, "title", "account"), table.cell(cells, "code")
+            account = names.account_named(text, NUMBERING, code)
+            if not account.path or period not in months:
+                raise ValueError(f"{period[:40]!r} is not a month" if text else "it has no account")
+        except ValueError as error:
+            raise table.fault(line, error) from None
+        _add(book, account, {months[period]: value})
+    book.first, book.last = first_day(min(months.values())), last_day(max(months.values()))
+    return book
+
+
+def _period(table: Table, cells: Sequence[str]) -> str:
+    period, year = table.cell(cells, "period", "date"), table.cell(cells, "year")
+    return f"{year} {period}" if year and month_named(f"{year} {period}") else period
+
+
+def _add(book: Extract, account: Account, figures: dict[str, int]) -> None:
+    known = book.accounts.get(account.path)
+    if known and (known.type, known.code) != (account.type, account.code):  # `Freight`, in and out
+        path = f"{account.path} ({account.code})" if account.code else None
+        account = account._replace(path=path or f"{account.type.title()}:{account.path}")
+    book.accounts[account.path] = account
+    monthly = book.monthly.setdefault(account.path, {})
+    for month, figure in figures.items():
+        monthly[month] = monthly.get(month, 0) + figure
+
+
+def _class_of(name: str) -> Type | None:
+    found = names.class_named(name)
+    return found if found in (Type.INCOME, Type.EXPENSE) else None
+
+
+def _broad(type: Type) -> Type:
+    return type if type in (Type.INCOME, Type.EXPENSE) else Type.UNKNOWN

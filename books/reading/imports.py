@@ -1,0 +1,67 @@
+"""From files to proved books."""
+
+import contextlib
+import datetime
+import gc
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from books import checklist_file
+from books.reading.extract import Extract, Options, Read
+from books.reading.figures import CURRENCY_ASSUMED
+from books.reading.merge import Merge
+from books.reading.recognise import extracts
+from books.reading.table import File
+
+
+def read_all(imports: Sequence[Sequence[File]], options: Options) -> Read:
+    """The books after these imports, the oldest first. Within one, order does not matter."""
+    with _collector_paused():
+        read = {file: _read(file, options) for files in imports for file in files}
+        currency = options.currency or _main_currency([e for own in read.values() for e in own])
+        if currency != (options.currency or CURRENCY_ASSUMED):  # files that name none are in it
+            for file, own in read.items():
+                if not all(extract.currency == currency for extract in own):
+                    read[file] = _read(file, options._replace(currency=currency))
+        ordered: dict[Extract, None] = {}
+        for files in imports:
+            for extract in sorted((e for file in files for e in read[file]), key=_age):
+                ordered.pop(extract, None)
+                ordered[extract] = None
+        merge = Merge(list(ordered), currency)
+        merge.ledger.change  # noqa: B018 (built now, so that no question waits for it)
+    lists = [f for files in imports for f in files if read[f][-1].holds == "checklist"]
+    sources = {file: [extract.source for extract in own] for file, own in read.items()}
+    spent = {file for file, own in read.items() if set(own) <= set(merge.spent)}
+    return Read(merge.ledger, lists[-1] if lists else None, sources, spent)
+
+
+def _read(file: File, options: Options) -> list[Extract]:
+    found = extracts(file, options, checklist_file.is_checklist)
+    if found[-1].holds == "checklist":
+        checklist_file.read_checklist(file)  # a faulty one fails the import
+    return found
+
+
+def _main_currency(found: Sequence[Extract]) -> str:
+    weights: Counter[str] = Counter()
+    for extract in found:
+        weights[extract.currency] += len(extract.postings) + 1
+    del weights[""]
+    return weights.most_common(1)[0][0] if weights else CURRENCY_ASSUMED
+
+
+def _age(extract: Extract) -> tuple[datetime.date, bool, int, str]:
+    """Of files given together, the one that reaches later counts as newer; then the fuller."""
+    has_ids = bool(extract.postings and extract.postings[0].entry)
+    return extract.last or datetime.date.min, has_ids, len(extract.postings), extract.name
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Postings hold no cycles, and searching them for one would double the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

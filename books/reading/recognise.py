@@ -1,0 +1,119 @@
+"""Tells what a file is by its content, and hands it to the reader for that."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from books.reading import budgets
+from books.reading.balances import read_trial_balance
+from books.reading.charts import read_chart, read_iif
+from books.reading.dates import MONTHS, is_date, month_named
+from books.reading.extract import Extract, Options, listed
+from books.reading.layouts import FLAT, Table
+from books.reading.table import COLUMNS_MAX, File, Row, Sheet, Unreadable, sheets
+from books.reading.transactions import read_transactions
+
+HEADER_ROWS_MAX = 50  # the header is among this many rows that are not empty
+ACCOUNT = ("account", "title", "code")
+
+
+def extracts(file: File, options: Options, is_checklist: Callable[[File], bool]) -> list[Extract]:
+    """All that the file holds. A workbook may also have sheets of notes."""
+    found: list[Extract] = []
+    unknown: list[tuple[Sheet, list[Table]]] = []
+    try:
+        heads = [(sheet, _candidates(sheet)) for sheet in sheets(file)]
+    except Unreadable:
+        if file.name.lower().endswith(".toml") and is_checklist(file):
+            return [Extract(file.name, "close checklist", "checklist")]
+        raise
+    for sheet, tables in heads:
+        found += (read := list(_read(sheet, tables, options)))
+        unknown += [] if read else [(sheet, tables)]
+    if unknown and is_checklist(file):
+        return [*found, Extract(file.name, "close checklist", "checklist")]
+    skipped = []
+    for sheet, tables in unknown:
+        found += (read := list(_read_loosely(tables, options)))
+        skipped += [] if read else [sheet.name]
+    if not found:
+        raise _unrecognised(file, unknown[0][1] if unknown else [])
+    if skipped:
+        found[0].warnings.append(f"Nothing was read from {listed(skipped)}.")
+    return found
+
+
+def _candidates(sheet: Sheet) -> list[Table]:
+    """The sheet with each of its first rows taken as the header."""
+    head: list[Row] = []
+    for line, cells in islice((r for r in sheet.rows() if "".join(r[1]).strip()), HEADER_ROWS_MAX):
+        if len(cells) > COLUMNS_MAX:
+            raise Unreadable.at(sheet.name, line, f"a row has at most {COLUMNS_MAX:,} cells")
+        head.append((line, cells))
+    return [Table(sheet, head[:at], *row) for at, row in enumerate(head)]
+
+
+def _read(sheet: Sheet, tables: Sequence[Table], options: Options) -> Iterator[Extract]:
+    """Layouts whose header leaves no doubt."""
+    if tables and tables[0].header[0].startswith("!") and len(tables[0].header) > 1:
+        yield from read_iif(sheet, options)
+        return
+    for table in tables:
+        sided = table.has("debit") and table.has("credit")
+        if _is_long_budget(table):
+            yield budgets.read_long(table, options)
+        elif table.has("date") and (sided or table.has("amount")):
+            yield read_transactions(table, options)
+        else:
+            continue
+        return
+
+
+def _is_long_budget(table: Table) -> bool:
+    if not (table.has(*ACCOUNT) and table.has("period", "date") and table.has("budget", "amount")):
+        return False
+    if table.has("budget") or not table.has("date"):
+        return True
+    if table.layout is not FLAT or table.has("debit", "entry", "name", "description", "memo"):
+        return False
+    dates = [table.cell(cells, "date") for _, cells in islice(table.filled(), 5)]
+    return budgets.is_budget(table) or all(month_named(t) and not is_date(t) for t in dates)
+
+
+def _read_loosely(tables: Sequence[Table], options: Options) -> Iterator[Extract]:
+    """Layouts that a checklist or a stray row could be taken for."""
+    for table in tables:
+        months = budgets.month_columns(table)
+        headed = table.has(*ACCOUNT) or not table.header[0].strip()
+        if len(months) > 1 + (not headed) or (months and headed):
+            parts = budgets.measures(table, months)
+            if "debit" in parts:
+                yield read_trial_balance(table, options, parts["debit"], parts.get("credit", {}))
+            else:
+                yield from budgets.read_wide(table, options)
+        elif sum(text.strip().lower() in MONTHS for text in table.header) > 2:
+            raise table.fault(table.line, "the months have no year. Head them as Jan-2026")
+        elif table.has("debit") and table.has("credit") and table.says("trial balance"):
+            debit, credit = table.columns["debit"], table.columns["credit"]
+            yield read_trial_balance(table, options, {debit: ""}, {credit: ""})
+        elif table.has("account", "title", "name") and table.has("type", "kind"):
+            if table.has("date", "debit", "credit", "amount"):
+                return
+            yield read_chart(table)
+        else:
+            continue
+        return
+
+
+def _unrecognised(file: File, tables: Sequence[Table]) -> Unreadable:
+    if not tables:
+        return Unreadable(f"{file.name} is empty.")
+    table = max(tables, key=lambda table: len(table.columns))
+    needs = {"the date": ("date",), "the account": ACCOUNT, "the amount": ("amount",)}
+    missing = [words for words, roles in needs.items() if not table.has(*roles)]
+    headings = listed([text.strip() for text in table.header if text.strip()], 12)
+    return table.fault(
+        table.line,
+        f"no column is headed as {' or '.join(missing) or 'expected'} (the row has {headings})."
+        " A ledger needs Date, Account, and Amount or both Debit and Credit. Account lists,"
+        " budgets and checklists are read too",
+    )
