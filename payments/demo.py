@@ -60,7 +60,7 @@ class DemoTools:
         a vendor that is down, a reply that is lost, and so on. No real money moves."""
         place = [each["scene"] for each in SCENES].index(scene)
         turn = len(self._gate.log.state.firsts(KIND, caller.person)) % 1000  # so it is no repeat
-        amount = 5_000_000 if scene == "refused" else 500
+        amount = 60_000 if scene == "refused" else 500
         asked = Asked("airtime", f"{SCENE_NUMBERS}{place}{turn:03}", amount)
         return self._telling.tell(caller, *self._teller.propose(caller, asked))
 

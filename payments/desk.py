@@ -89,7 +89,7 @@ def assemble(gate: Gate, vendors: Sequence[Vendor], spawn: Spawn, demo: bool = F
     parts = (gate, registry, vault, spawn)
     teller, reconciler, words = Teller(*parts), Reconciler(*parts), telling.Telling(gate, vault)
     overview = OverviewTools(gate, registry, vault, teller, SCENES if demo else ())
-    offers = [PaymentTools(gate, teller, words, reconciler), overview]
+    offers = [PaymentTools(gate, vault, teller, words, reconciler), overview]
     life = Lifecycle(
         KIND, "pay", MOVES, UNSETTLED, frozenset({"succeeded"}), DECISION_SECONDS,
         objection=teller.objection, act=Sender(*parts).start, describe=words.describe,

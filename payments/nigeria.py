@@ -62,7 +62,7 @@ PREFIXES = {
     "glo": "0705 0805 0807 0811 0815 0905 0915",
     "9mobile": "0809 0817 0818 0908 0909",
 }
-PHONE = r"(?:(?:\+|00|009)?234)?0?([789][01][0-9]{8})"
+PHONE = r"(?:(?:\+|00|009)?234)?0?((?:7[012]|[89][01])[0-9]{8})"
 FILLER = r"\b(?:bank|plc|ltd|limited|of|nigeria|ng|mfb|microfinance|electric|electricity|disco)\b"
 
 
@@ -78,8 +78,8 @@ def phone(text: str) -> str:
     match = re.fullmatch(PHONE, _unspaced(text))
     if not match:
         raise Question(
-            "That is not a Nigerian mobile number, which has 11 digits and starts 070, 071, 080,"
-            " 081, 090 or 091. What is the number?",
+            "That is not a Nigerian mobile number, which has 11 digits and starts 07, 08 or 09."
+            " What is the number?",
             "recipient",
         )
     return f"0{match[1]}"

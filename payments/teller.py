@@ -28,13 +28,14 @@ from storage import Unwritable
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 0.35  # for vendors, in all, within one tool call
-PRICES_FRESH_SECONDS = 3600
+PRICES_FRESH_SECONDS = 600
 RECENT_PAYMENTS = 100
 
 
 class PriceList(NamedTuple):
     asked_at: int
     plans: Future[list[Plan]]
+    earlier: list[Plan]  # serves while the new one is on its way
 
 
 class Teller:
@@ -88,11 +89,15 @@ class Teller:
         """A price list. It only guides the choice: the price is checked again before sending."""
         now, known = self._gate.log.now(), self._prices.get((capability, provider))
         if not known or not 0 <= now - known.asked_at < PRICES_FRESH_SECONDS:
-            known = PriceList(now, self._started(partial(self._read_plans, capability, provider)))
-            self._prices[capability, provider] = known
+            came = known and known.plans.done() and not known.plans.exception()
+            earlier = known.plans.result() if known and came else []
+            promised = self._started(partial(self._read_plans, capability, provider))
+            known = self._prices[capability, provider] = PriceList(now, promised, earlier)
         try:
             return known.plans.result(_left(deadline or time.monotonic() + PATIENCE_SECONDS))
         except TimeoutError:
+            if known.earlier:
+                return known.earlier
             raise ToolError("The price list is on its way. Ask again in a moment.") from None
         except Unavailable as error:
             self._prices.pop((capability, provider), None)

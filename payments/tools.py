@@ -13,6 +13,7 @@ from payments.payment import KIND, Capability, MeterType
 from payments.reconciler import Reconciler
 from payments.teller import RECENT_PAYMENTS, Teller
 from payments.telling import Telling, Told
+from payments.vault import Vault
 from protocol.catalog import ToolError, tool
 
 NOTE_CHARACTERS_MAX = 500
@@ -33,9 +34,9 @@ Latest = Annotated[str | None, "The latest payment if left out"]
 
 class PaymentTools:
     def __init__(
-        self, gate: Gate, teller: Teller, telling: Telling, reconciler: Reconciler
+        self, gate: Gate, vault: Vault, teller: Teller, telling: Telling, reconciler: Reconciler
     ) -> None:
-        self._gate, self._teller = gate, teller
+        self._gate, self._vault, self._teller = gate, vault, teller
         self._telling, self._reconciler = telling, reconciler
 
     @tool("propose", card="payment", destructive=True, open_world=True)
@@ -114,6 +115,15 @@ class PaymentTools:
             return self._gate.move(id, event, caller, detail)
 
         return self._telling.tell(caller, self._gate.log.write(step))
+
+    @tool("settle", card="payment", destructive=True, idempotent=True)
+    def erase_transaction(self, caller: Caller, id: str) -> Told:
+        """Erase a finished payment's number, name, memo and meter token. Its amount stays on
+        record. Only a person can."""
+        payment = self._find(caller, id)
+        receipt = self._vault.erase(caller, payment)
+        summary = "That payment's private details are erased. Its amount stays on record."
+        return self._telling.tell(caller, payment) | {"summary": summary, "receipt": receipt}
 
     def _find(self, caller: Caller, id: str | None, preferring: Collection[str] = ()) -> Operation:
         if id is not None:

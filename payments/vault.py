@@ -16,6 +16,7 @@ from payments.payment import DESK, Capability, Order
 from protocol.catalog import ToolError
 
 KEYS, RECIPIENTS = f"{DESK}.keys", f"{DESK}.recipients"
+ITEMS = ("order_item", "name_item", "token_item")  # digests, in a payment's detail
 SAVED_RECIPIENTS_MAX = 200  # for each person
 NAME_CHARACTERS_MAX = 60
 
@@ -55,9 +56,16 @@ class Vault:
     def read(self, payment: Operation) -> Private:
         """All that is kept about a payment. What was erased is absent."""
         private = Private()
-        for item in ("order_item", "name_item", "token_item"):
+        for item in ITEMS:
             private.update(self._gate.items.get_json(payment.detail.get(item, "")) or Private())
         return private
+
+    def erase(self, caller: Caller, payment: Operation) -> str:
+        if payment.phase == "open":
+            raise ToolError(f"That payment is {payment.status}, so its details are still needed.")
+        digests = [payment.detail[item] for item in ITEMS if item in payment.detail]
+        receipts = [self._gate.erase(caller, DESK, digest) for digest in digests]
+        return receipts[-1] if receipts else payment.receipt
 
     def order(self, payment: Operation) -> Order | None:
         private, (_, amount, _, terms, _) = self.read(payment), payment.commitment

@@ -171,6 +171,27 @@ class Asking(PaymentsCase):
         self.assertNotIn(token, (self.data / "audit.jsonl").read_text())
         self.assertNotIn(token, json.dumps(self.told(payment, AGENT)))
 
+    def test_erasing_leaves_the_totals_and_no_number(self):
+        payment = self.ask(2000, **LIGHT)
+        self.error("erase_transaction", OWNER, id=payment["id"])
+        self.confirm(payment)
+        self.error("erase_transaction", id=payment["id"])
+        self.assertNotIn("meter_token", self.call("erase_transaction", OWNER, id=payment["id"]))
+        self.wait(60)
+        self.assertEqual((self.status(payment), self.used()), ("succeeded", "2000.00"))
+        kept = b"".join(path.read_bytes() for path in self.data.rglob("*.jsonl"))
+        kept += b"".join(path.read_bytes() for path in (self.data / "private").iterdir())
+        self.assertNotIn(METER.encode(), kept)
+
+    @mock.patch("payments.teller.PATIENCE_SECONDS", 0)
+    def test_a_slow_price_list_holds_up_nothing(self):
+        self.queued = []
+        data = {"capability": "data", "recipient": PHONE, "amount": 1000}
+        self.assertIn("on its way", str(self.error("execute_transaction", **data)))
+        self.queued.pop()()
+        self.clock.now += 3600
+        self.assertEqual((self.ask(**data)["status"], len(self.queued)), ("pending", 1))
+
 
 class Routing(PaymentsCase):
     def test_the_next_vendor_is_tried_when_the_first_took_nothing(self):

@@ -3,7 +3,11 @@ import { call, card, follow, host, update } from "../kit/card.js";
 import { h } from "../kit/dom.js";
 import { button, empty, field, fold, form, heading } from "../kit/pieces.js";
 
-const KINDS = [["airtime", "Phone"], ["bill", "Meter or smartcard"], ["transfer", "Bank account"]];
+const KINDS = [
+  ["airtime", "Phone"],
+  ["bill", "Meter or smartcard"],
+  ["transfer", "Bank account"],
+];
 const PROVIDER_ARGUMENTS = { airtime: "network", bill: "biller", transfer: "bank" };
 
 card(({ recipients }) => {
