@@ -78,7 +78,7 @@ def check(config: Config) -> Iterator[Finding]:
             if missing := vendor.missing_keys():
                 raise Unavailable(f"set {' and '.join(missing)}")
             mode = "a sandbox" if vendor.sandbox else "live"
-            yield Finding(service, True, f"{mode}, with a balance of {vendor.balance()}")
+            yield Finding(service, True, f"{mode}, and its balance is {vendor.balance()}")
         except Unavailable as error:
             yield Finding(service, False, str(error))
 

@@ -7,6 +7,8 @@ from unittest import mock
 
 import audit
 from client import Client
+from gate.desk import Config
+from payments import desk
 from payments.simulated.ledger import Ledger
 from payments.simulated.network import Loopback
 from protocol.catalog import ToolError
@@ -197,6 +199,14 @@ class OverTheNetwork(ServerCase):
         told = self.settled(admitted["id"])
         self.assertEqual((told["status"], told["demo"]), ("succeeded", False))
         self.assertEqual([entry.kobo for entry in self.ledger.entries], [60_000])
+
+    def test_the_check_tries_each_vendor_and_spends_nothing(self):
+        kinds = ("vtpass", "reloadly", "paystack")
+        vendors = {kind: {"kind": kind, "url": f"{self.vendors.url}/{kind}"} for kind in kinds}
+        vendors["lost"] = {"kind": "vtpass", "url": f"{self.vendors.url}/nothing"}
+        findings = desk.check(Config({"payments": {"vendors": vendors}}, KEYS))
+        self.assertEqual([finding.well for finding in findings], [True, True, True, False])
+        self.assertEqual(self.ledger.entries, [])
 
     def test_a_hung_vendor_delays_no_other_payment(self):
         self.ledger.fault = lambda vendor, number: "lose_paid" if number == PHONE else ""

@@ -104,7 +104,12 @@ class Reloadly(Vendor):
         return ranked[0] if ranked else unlisted(reply)
 
     def balance(self) -> str:
-        reply = self._read("/accounts/balance")
+        self._access_token()  # which proves the keys, whether or not the balance can be read
+        reply = self._ask("GET", "/accounts/balance")
+        if reply.status == 404:
+            return "not known"
+        if reply.status != 200:
+            raise Unavailable(f"it answered HTTP {reply.status}")
         return f"{reply.at('balance')} {text(reply.at('currencyCode'))}"[:40]
 
     def signed(self, webhook: Request) -> bool:
