@@ -9,6 +9,7 @@ from books.ledger import Account, Type, within
 
 CANDIDATES_MAX = 8
 WORD = re.compile(r"[^\W_]+")
+ENDING = re.compile(r"(?<=...)(?:ies|es|ie|[esy])$")
 # Words that come and go from one spelling of a vendor to the next.
 LEGAL_FORMS = {"inc", "incorporated", "llc", "llp", "ltd", "limited", "plc", "gmbh"}
 LEGAL_FORMS |= {"co", "company", "corp", "corporation"}
@@ -35,7 +36,7 @@ def vendor_key(name: str) -> str:
 def stems(text: str) -> tuple[str, ...]:
     """Words with no difference left between singular and plural."""
     kept = (word for word in words(text) if word not in FILLERS)
-    return tuple(word.removesuffix("s").removesuffix("e").replace("y", "i") for word in kept)
+    return tuple(ENDING.sub("", word) for word in kept)
 
 
 def matching_accounts(said: str, accounts: Mapping[str, Account]) -> list[str]:

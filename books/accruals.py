@@ -1,0 +1,128 @@
+"""An accrual's life, and what all of them add up to.
+
+One approval covers an accrual, dated its month's last day, and its reversal on the next day.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+
+from books.close import Close
+from books.ledger import add_months, first_day, last_day
+from books.names import leaf_of
+from books.rules import KIND
+from books.words import month_words
+from gate.operations import Lifecycle, Operation, Shown, opening_moves
+from gate.road import Gate
+from gate.totals import Tally
+from policy import Commitment, Rule
+
+DECISION_SECONDS = 7 * 86_400
+RECENT_ENTRIES_MAX = 1_000  # how far back a report looks for entries to cite
+
+MOVES = {
+    **opening_moves("posted"),
+    ("posted", "voided"): "voided",
+    ("posted", "exported"): "exported",
+    ("exported", "reversed"): "reversed",
+    ("reversed", "exported"): "reversed",  # the entry that undoes it
+}
+LIVE = frozenset({"posted", "exported"})
+
+# Not limits: naming these makes the gate keep their sums up to date, and in its snapshots.
+BY_ACCOUNT = Rule("sums.account", KIND, "ask", per=("period", "account"))
+BY_VENDOR = Rule("sums.vendor", KIND, "ask", per=("period", "account", "vendor"))
+
+
+def lifecycle(close: Close) -> Lifecycle:
+    def objection(commitment: Commitment) -> str | None:
+        period = commitment.terms["period"]
+        return f"{month_words(period)} is locked." if close.is_locked(period) else None
+
+    with close.gate.log.lock:
+        for rule in (BY_ACCOUNT, BY_VENDOR):
+            close.gate.log.state.totals.tally(rule)
+    return Lifecycle(
+        KIND, "acc", MOVES, frozenset(), LIVE, DECISION_SECONDS, None, objection, None, describe
+    )
+
+
+def title(commitment: Commitment) -> str:
+    account, period = leaf_of(commitment.terms["account"]), commitment.terms["period"]
+    return (
+        f"{commitment.amount} of {account} for {commitment.counterparty} in {month_words(period)}"
+    )
+
+
+def describe(operation: Operation) -> Shown:
+    commitment, terms = operation.commitment, operation.commitment.terms
+    rows = [
+        ("Amount", str(commitment.amount)),
+        ("Vendor", commitment.counterparty),
+        ("Debit", terms["account"]),
+        ("Credit", terms["credit"]),
+        ("Dated", last_day(terms["period"]).isoformat()),
+        ("Reverses", first_day(add_months(terms["period"], 1)).isoformat()),
+        ("Basis", terms["memo"] or "None given"),
+    ]
+    return Shown(f"Accrue {title(commitment)}", rows, "accrual", "list_entries")
+
+
+class Sums:
+    """Posted accruals by month, as they stood when this was made. Accounts are in lower case."""
+
+    def __init__(self, gate: Gate, currency: str, demo: bool) -> None:
+        self._gate, self._currency, self._demo = gate, currency.casefold(), demo
+        with gate.log.lock:
+            self.pending = [op for op in gate.open_operations(KIND) if op.demo == demo]
+            self._accounts = gate.log.state.totals.tally(BY_ACCOUNT)
+            self._vendors = gate.log.state.totals.tally(BY_VENDOR)
+            self._held = {key: (*sums,) for key, sums in self._accounts.sums.items()}
+        # The gate's totals count what waits, and the books must not.
+        self._waiting: Counter[str] = Counter()
+        for operation in self.pending:
+            terms = operation.commitment.all_terms()
+            for tally in (self._accounts, self._vendors):
+                self._waiting[tally.key(terms, demo)] += operation.commitment.amount.minor
+
+    def by_account(self, period: str) -> Mapping[str, int]:
+        return self._under(self._key(self._accounts, period), self._held)
+
+    def by_vendor(self, period: str, account: str) -> Mapping[str, int]:
+        if not self.by_account(period).get(account):
+            return {}
+        with self._gate.log.lock:
+            return self._under(self._key(self._vendors, period, account), self._vendors.sums)
+
+    def of_vendor(self, period: str, account: str, vendor: str) -> tuple[int, int]:
+        """What is posted, and what waits."""
+        key = self._key(self._vendors, period, account, vendor)
+        return self._vendors.total(key, 0).minor - self._waiting[key], self._waiting[key]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How many are posted, by month."""
+        start, counts = self._key(self._accounts, "")[:-1], Counter[str]()
+        for key, (_, count) in self._held.items():
+            if key.startswith(start):
+                counts[key.removeprefix(start)[: len("2026-12")]] += count
+        return counts - Counter(op.commitment.terms["period"] for op in self.pending)
+
+    def waiting_in(self, period: str) -> list[Operation]:
+        return [op for op in self.pending if op.commitment.terms["period"] == period]
+
+    def recent(self) -> Iterator[Operation]:
+        newest = islice(self._gate.operations(KIND), RECENT_ENTRIES_MAX)
+        return (operation for operation in newest if operation.demo == self._demo)
+
+    def _key(self, tally: Tally, period: str, account: str = "", vendor: str = "") -> str:
+        """With its last term empty, a key is the start of all keys that share the others."""
+        terms = {"currency": self._currency, "period": period, "account": account, "vendor": vendor}
+        return tally.key(terms, self._demo)
+
+    def _under(
+        self, prefix: str, sums: Mapping[str, list[int] | tuple[int, ...]]
+    ) -> dict[str, int]:
+        cut, waiting = len(prefix), self._waiting.get
+        return {k[cut:]: own[0] - waiting(k, 0) for k, own in sums.items() if k.startswith(prefix)}

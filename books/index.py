@@ -1,0 +1,203 @@
+"""What the reports ask of one ledger again and again, worked out once for each import."""
+
+import datetime
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+from books import names
+from books.ledger import Ledger, Posting, Type, add_months, last_day, month_of, total
+from books.words import MONTHS, listed, month_words
+from money import Money
+from protocol.catalog import ToolError
+
+T = TypeVar("T")
+REMEMBERED_NAMES_MAX = 10_000
+QUIET_DAYS_MAX = 6  # a month whose postings stop this close to its end is taken as whole
+ACCRUED = re.compile(r"\baccru(?:ed|als?)\b", re.I)
+# These build up over many months, so they neither take a vendor's accrual nor reverse.
+STANDING = re.compile(r"vacation|holiday|leave|pto|bonus|interest|tax|payroll|wage|salar", re.I)
+DATED = re.compile(rf"\d+|\b(?:{'|'.join(f'{m}|{m[:3]}' for m in MONTHS)})\b", re.I)
+
+
+class Index:
+    def __init__(self, ledger: Ledger, today: datetime.date) -> None:
+        self.ledger, self._today = ledger, today
+        self._kept: dict[Hashable, Any] = {}
+        self.key_of = lru_cache(REMEMBERED_NAMES_MAX)(names.vendor_key)
+        self.cost_account = lru_cache(REMEMBERED_NAMES_MAX)(self._cost_account)
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        return self.latest_only(key, None, work)
+
+    def latest_only(self, key: Hashable, version: object, work: Callable[[], T]) -> T:
+        """For work that depends on more than the ledger: a new version replaces the old."""
+        kept: tuple[object, T] | None = self._kept.get(key)
+        if kept is None or kept[0] != version:
+            kept = self._kept[key] = version, work()
+        return kept[1]
+
+    def money(self, minor: int) -> Money:
+        return Money(minor, self.ledger.currency)
+
+    def text(self, minor: int) -> str:
+        return self.money(minor).text
+
+    # Months
+
+    @cached_property
+    def latest(self) -> str:
+        """The latest complete month. Books that hold only part of one month have just that."""
+        month = self.newest
+        if self._is_complete(month) or month == self.ledger.months[0]:
+            return month
+        return add_months(month, -1)
+
+    @cached_property
+    def newest(self) -> str:
+        """The last month with a posting."""
+        return max(self.ledger.by_month, default=self.ledger.months[-1])
+
+    def covers(self, month: str) -> bool:
+        return self.ledger.months[0] <= month <= self.newest
+
+    def lacks(self, month: str) -> str:
+        span = f"{month_words(self.ledger.months[0])} to {month_words(self.newest)}"
+        return f"The books hold nothing for {month_words(month)}: they run from {span}."
+
+    @property
+    def reach(self) -> datetime.date:
+        """The last day that the books can speak for."""
+        return self.ends_early(self.newest) or last_day(self.newest)
+
+    def cautions(self, month: str) -> list[str]:
+        """What a reader of this month's figures should know."""
+        cautions = []
+        if stop := self.ends_early(month):
+            cautions.append(f"This is a part month: the books stop on day {stop.day}.")
+        if self.ledger.basis == "cash":
+            cautions.append("The books are on a cash basis, so unpaid bills are not in them.")
+        if self.ledger.foreign:
+            cautions.append(f"Postings that are not in {self.ledger.currency} are left out.")
+        if not self.of_type(Type.EXPENSE):
+            cautions.append("No account is known to be a cost. Import an account list with types.")
+        return cautions
+
+    def ends_early(self, month: str) -> datetime.date | None:
+        """The day on which the books stop, if that is part of the way through this month."""
+        if month != self.newest or self._is_complete(month):
+            return None
+        return self._last_posting(month)
+
+    def _is_complete(self, month: str) -> bool:
+        end, stop = last_day(month), self._last_posting(month)
+        if stop is None:
+            return True
+        if month_of(self._today) == month and stop <= self._today < end:
+            return False
+        if (end - max(stop, self.ledger.last or stop)).days <= QUIET_DAYS_MAX:
+            return True
+        # Some books are written up on one day of each month.
+        earlier = [self._last_posting(add_months(month, -back)) for back in (1, 2, 3)]
+        return stop.day >= max((day.day for day in earlier if day), default=32)
+
+    def _last_posting(self, month: str) -> datetime.date | None:
+        own = self.ledger.by_month.get(month, {}).values()
+        return self.once(
+            ("last", month), lambda: max((p.date for a in own for p in a), default=None)
+        )
+
+    # Accounts
+
+    def of_type(self, *types: Type) -> list[str]:
+        accounts = self.ledger.accounts.values()
+        return self.once(types, lambda: [each.path for each in accounts if each.type in types])
+
+    @cached_property
+    def paths(self) -> Mapping[str, str]:
+        """By the lower-case form that the gate's totals use."""
+        return {path.casefold(): path for path in self.ledger.accounts}
+
+    def spoken(self, path: str) -> str:
+        return self.once(("spoken", path), lambda: names.spoken_account(path, self.ledger.accounts))
+
+    def candidates(self, said: str) -> list[str]:
+        """The accounts that the words could mean: at least one, or an error with the nearest."""
+        found = names.matching_accounts(said, self.ledger.accounts)
+        if not found:
+            near = names.nearest_names(said, self.ledger.accounts)
+            hint = f"The nearest {'are' if near[1:] else 'is'} {listed(near)}."
+            raise ToolError(f"No account is named {said[:80]!r}. {hint}", candidates=near)
+        return found
+
+    def _cost_account(self, said: str) -> str:
+        """The one account, of those that an accrual can debit, that the words name."""
+        accounts = self.ledger.accounts
+        costs = {path: accounts[path] for path in self.of_type(Type.EXPENSE, Type.UNKNOWN)}
+        found = [] if said in accounts.keys() - costs else names.matching_accounts(said, costs)
+        if not found:
+            other, near = accounts[self.candidates(said)[0]], names.nearest_names(said, costs)
+            hint = f" The nearest: {listed(near)}." if near else ""
+            why = f"An accrual debits an expense, and the type of {other.path} is {other.type}."
+            raise ToolError(why + hint, candidates=near)
+        if found[1:]:
+            raise ambiguous(said, found)
+        return found[0]
+
+    @cached_property
+    def accrued_accounts(self) -> list[str]:
+        """The liabilities that hold accruals of ordinary bills, deepest first."""
+        paths = self.of_type(Type.LIABILITY, Type.PAYABLE, Type.UNKNOWN)
+        found = [path for path in paths if ACCRUED.search(path) and not STANDING.search(path)]
+        return [path for path in found if ACCRUED.search(names.leaf_of(path))] or found
+
+    @cached_property
+    def accrued_account(self) -> str:
+        """The account that accruals credit. Where the books lack one, a name in their style."""
+        if self.accrued_accounts:
+            general = re.compile(r"accrued (?:liab|exp)|accruals|accrued$", re.I)
+            return max(self.accrued_accounts, key=lambda path: bool(general.search(path)))
+        roots = [path for path in self.ledger.accounts if path.casefold() == "liabilities"]
+        return f"{roots[0]}:Accrued" if roots else "Accrued Liabilities"
+
+    def balance(self, account: str, day: datetime.date) -> int:
+        """The account's own balance on the evening of `day`, counted from nothing if need be."""
+        month, changes = month_of(day), self.ledger.change.get(account, {})
+        balance = (self.ledger.opening or {}).get(account, 0)
+        balance += sum(change for earlier, change in changes.items() if earlier < month)
+        if day == last_day(month):
+            return balance + changes.get(month, 0)
+        return balance + total(p for p in self.rows(account, month) if p.date <= day)
+
+    def rows(self, account: str, month: str) -> Sequence[Posting]:
+        return self.ledger.by_month.get(month, {}).get(account, ())
+
+    @cached_property
+    def monthly_costs(self) -> int:
+        """An average month's costs, which materiality is scaled to."""
+        months = [month for month in self.ledger.months if month <= self.latest][-6:]
+        costs = self.of_type(Type.EXPENSE) or self.of_type(Type.UNKNOWN)
+        changes = [self.ledger.change.get(path, {}) for path in costs]
+        return sum(abs(own.get(month, 0)) for own in changes for month in months) // len(months)
+
+    # Vendors
+
+    def party(self, posting: Posting) -> str:
+        """Whom a row is with: its name, or where it has none, its memo without dates."""
+        return posting.name or " ".join(DATED.sub(" ", posting.memo).split())
+
+    @cached_property
+    def spellings(self) -> Mapping[str, str]:
+        """How the books spell each vendor of the last year, by key."""
+        months = [self.ledger.by_month.get(month, {}) for month in self.ledger.months[-12:]]
+        costs = self.of_type(Type.EXPENSE, Type.UNKNOWN)
+        spelt = {p.name: None for month in months for path in costs for p in month.get(path, ())}
+        return {names.vendor_key(name): name for name in spelt}
+
+
+def ambiguous(said: str, paths: list[str]) -> ToolError:
+    shown = paths[: names.CANDIDATES_MAX]
+    more = f", among {len(paths):,} accounts" if len(paths) > len(shown) else ""
+    message = f"{said[:80]!r} could be {listed(shown, 'or')}{more}. Which do you mean?"
+    return ToolError(message, candidates=shown)

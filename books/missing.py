@@ -1,0 +1,95 @@
+"""Bills that come every month and have not come in this one. These are suggestions only."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median_low
+from typing import NamedTuple
+
+from books.figures import Figures, Party
+from books.ledger import Type, add_months
+
+HISTORY_MONTHS, SEEN_MONTHS_MIN, ESTIMATE_MONTHS = 6, 4, 3
+BILL_ROWS_MAX = 4  # more rows than this in a usual month are purchases, not a bill
+
+
+class Gap(NamedTuple):
+    account: str
+    vendor: str
+    usual: int
+    estimate: int  # the usual amount, less what the month holds already
+    history: Sequence[tuple[str, int]]  # oldest first
+    excuse: str  # why no accrual is suggested, or ""
+
+
+def gaps(figures: Figures, period: str) -> list[Gap]:
+    """Largest first."""
+    months = [add_months(period, -ago) for ago in range(HISTORY_MONTHS, 0, -1)]
+    months = [month for month in months if figures.index.covers(month)]
+    accounts = figures.index.of_type(Type.EXPENSE)
+    found = [gap for account in accounts for gap in _gaps(figures, account, months, period)]
+    return sorted(found, key=lambda gap: -gap.estimate)
+
+
+def _gaps(figures: Figures, account: str, months: list[str], period: str) -> Iterator[Gap]:
+    for key, bills in _regulars(figures, account, months, period):
+        # A bill that is in, and that no accrual or reversal touches, needs no more thought.
+        now = figures.parties(account, period).get(key)
+        least = min(bill.amount for bill in bills)
+        if now and 2 * now.amount >= least and not figures.unbooked(period).get(account):
+            continue
+        history = [(month, figures.of_vendor(account, month, key)) for month in months]
+        amounts = [amount for _, amount in history if amount > 0] or [least]
+        usual, held = (
+            median_low(amounts[-ESTIMATE_MONTHS:]),
+            figures.of_vendor(account, period, key),
+        )
+        if 2 * held < min(amounts):
+            excuse = _excuse(figures, account, key, period, bills, [a for _, a in history])
+            yield Gap(account, bills[-1].name, usual, usual - held, history, excuse)
+
+
+def _regulars(
+    figures: Figures, account: str, months: list[str], period: str
+) -> list[tuple[str, list[Party]]]:
+    """The vendors who billed this account in most of the months, with those months' bills."""
+
+    def work() -> list[tuple[str, list[Party]]]:
+        past = [figures.parties(account, month) for month in months]
+        seen = Counter(key for parties in past for key in parties)
+        found = []
+        for key in (key for key, count in seen.items() if count >= SEEN_MONTHS_MIN):
+            bills = [parties[key] for parties in past if key in parties and parties[key].amount > 0]
+            few_rows = sum(len(bill.rows) <= BILL_ROWS_MAX for bill in bills)
+            if few_rows >= SEEN_MONTHS_MIN:
+                found.append((key, bills))
+        return found
+
+    return figures.index.latest_only(("regulars", account, period), figures.booked, work)
+
+
+def _excuse(
+    figures: Figures, account: str, key: str, period: str, bills: list[Party], amounts: list[int]
+) -> str:
+    *earlier, last = amounts
+    usual = median_low([amount for amount in earlier if amount > 0] or [last])
+    notes = {word for row in bills[-1].rows for word in row.memo.casefold().split()}
+    stop = figures.index.ends_early(period)
+    posted, waiting = figures.sums.of_vendor(period, account.casefold(), key)
+    if waiting:
+        return "an accrual for it waits for approval"
+    if posted:
+        return "it is accrued already"
+    if last <= 0 or "final" in notes:
+        return "it seems to have ended"
+    if 10 * last >= 18 * usual and earlier[-1] > 0:
+        return "last month's was double or more, so it may have been billed ahead"
+    if notes & {"prepaid", "prepayment"}:
+        return "it is prepaid"
+    if stop and stop.day < median_low([max(row.date.day for row in b.rows) for b in bills]):
+        return "it is not due yet"
+    before = add_months(period, -1)
+    for other in figures.index.of_type(Type.EXPENSE):
+        moved = other != account and key and figures.parties(other, period).get(key)
+        if moved and 2 * moved.amount >= usual and key not in figures.parties(other, before):
+            return f"this month it is in {other}"
+    return ""

@@ -1,0 +1,205 @@
+"""The tools that read the books. Every figure is computed from the ledger and the log."""
+
+import datetime
+from decimal import Decimal
+from typing import Annotated, TypedDict
+
+from books import variances
+from books.checks import Checks, checks
+from books.close import Close, Period
+from books.drivers import Driver, drivers
+from books.figures import Figures
+from books.index import Index, ambiguous
+from books.ledger import last_day
+from books.names import parents
+from books.runway import Runway, runway
+from books.variances import Against, Comparison, Line, Variance
+from books.words import day_words, listed, month_words
+from money import Money
+from protocol.catalog import ToolError, tool
+
+VARIANCES_MAX = 500
+AgainstArgument = Annotated[Against | None, "By default the budget, or with none the month before"]
+
+
+class Report(TypedDict):
+    summary: str
+    period: str
+    against: Against
+    base_name: str
+    currency: str
+    demo: bool
+    notes: list[str]
+
+
+class Unbudgeted(TypedDict):
+    account: str
+    actual: str
+
+
+class Variances(Report):
+    variances: Annotated[list[Variance], "Largest first. Each takes in its sub-accounts"]
+    count: Annotated[int, "How many there are in all"]
+    unbudgeted: Annotated[list[Unbudgeted], "Accounts that the budget leaves out"]
+    materiality: dict[str, str]
+
+
+class Explained(Report, Variance):
+    drivers: Annotated[list[Driver], "They add up to the variance exactly"]
+    other_accounts: Annotated[list[str], "Others that go by the same name"]
+
+
+class ReportTools:
+    def __init__(self, close: Close) -> None:
+        self._close = close
+
+    @tool("read", card="variances")
+    def top_variances(
+        self, period: Period = None, against: AgainstArgument = None, limit: int = 5
+    ) -> Variances:
+        """The income and costs that are furthest from budget or from an earlier time, each
+        called favourable or unfavourable, for the month and the year to date."""
+        if not 1 <= limit <= VARIANCES_MAX:
+            raise ToolError(f"limit must be from 1 to {VARIANCES_MAX}.")
+        figures = Figures(self._close)
+        return top(figures, self._close.period(figures.index, period), against, limit)
+
+    @tool("read", card="drivers")
+    def variance_explain(
+        self,
+        account: Annotated[str, {"maxLength": 500}, "As people say it, or its full path"],
+        period: Period = None,
+        against: AgainstArgument = None,
+    ) -> Explained:
+        """What makes up one account's variance: drivers by vendor that add up to it, with the
+        ledger rows behind each. It shows what moved, so do not invent a cause."""
+        figures = Figures(self._close)
+        month = self._close.period(figures.index, period)
+        named = figures.index.candidates(account)
+        choices = [_compared(figures, path, month, against) for path in named[:VARIANCES_MAX]]
+        if choices[1:]:  # someone who asks why `freight` is out means the one that is
+            choices = [c for c in choices if variances.is_material(figures, c[1])]
+        if len(choices) != 1:
+            raise ambiguous(account, named)
+        comparison, line, caveat = choices[0]
+        if lacking := _lacking(figures.index, comparison):
+            raise ToolError(f"{caveat} {lacking}".strip())
+        result = explained(figures, comparison, line, caveat)
+        if others := [path for path in named if path != line.account]:
+            result["other_accounts"] = others
+            result["notes"].append(
+                f"{listed(others)} goes by that name too, with no material variance."
+            )
+        return result
+
+    @tool("read", card="runway")
+    def cash_runway(
+        self, as_of: Annotated[str | None, "A date. By default, the month's end"] = None
+    ) -> Runway:
+        """Cash in the bank, the average net burn of the last three complete months, and how many
+        months the cash lasts."""
+        index = self._close.index()
+        day, last = self._day(index, as_of), index.reach
+        result = runway(index, min(day, last), self._close.demo)
+        if day > last:
+            result["notes"].append(f"The books stop on {day_words(last.isoformat())}.")
+        return result
+
+    @tool("read", card="checks")
+    def check_books(self, period: Period = None) -> Checks:
+        """What is missing or wrong in a month: recurring bills that have not come, with an
+        estimate to accrue; likely duplicates; suspense, stale and wrong-side balances; accruals
+        never reversed; and locked months that changed."""
+        figures = Figures(self._close)
+        return checks(figures, self._close.period(figures.index, period))
+
+    def _day(self, index: Index, said: str | None) -> datetime.date:
+        day = said and self._close.day(said)
+        return day or last_day(self._close.period(index, said))
+
+
+def top(figures: Figures, period: str, against: Against | None, limit: int) -> Variances:
+    index, text = figures.index, figures.index.text
+    comparison, caveat = compared_with(figures, period, against, list(figures.ledger.budget))
+    lacking = _lacking(index, comparison)
+    lines, apart = ([], []) if lacking else variances.lines(figures, comparison)
+    apart = apart if comparison.against == "budget" else []
+    said = [variances.spoken(figures, comparison, line) for line in lines[:2] if line.variance]
+    summary = f"Nothing in {comparison.words} differs from {comparison.base_words}."
+    if said:
+        summary = f"In {comparison.words}, {said[0]}."
+        large = apart and abs(apart[0].actual) > abs(lines[len(said) - 1].variance)
+        if large or said[1:]:
+            summary += (
+                f" Next, {variances.spoken(figures, comparison, apart[0]) if large else said[1]}."
+            )
+    report = _report(figures, comparison, lacking or summary, caveat)
+    if len(lines) > limit:
+        report["notes"].append(f"These are the largest {limit:,} of {len(lines):,}.")
+    return {
+        **report,
+        "variances": [variances.shown(figures, comparison, line) for line in lines[:limit]],
+        "count": len(lines),
+        "unbudgeted": [Unbudgeted(account=a.account, actual=text(a.actual)) for a in apart[:limit]],
+        "materiality": {"amount": text(figures.threshold), "percent": f"{figures.percent:f}"},
+    }
+
+
+def explained(figures: Figures, comparison: Comparison, line: Line, caveat: str = "") -> Explained:
+    found = drivers(figures, comparison, line)
+    summary = f"In {comparison.words}, {variances.spoken(figures, comparison, line)}."
+    if found:
+        first = max(found, key=lambda driver: abs(Decimal(driver["amount"])))
+        minor = Money.of(first["amount"], figures.ledger.currency).minor
+        way = f"{'up' if minor > 0 else 'down'} {figures.index.money(abs(minor))}"
+        summary += f" The largest driver is {first['name']}, {way}: {first['words']}."
+    report = _report(figures, comparison, summary, caveat)
+    if len(line.scope) < len(figures.ledger.branch(line.account)):
+        report["notes"].append("Sub-accounts that have a budget of their own are left out.")
+    shown = variances.shown(figures, comparison, line)
+    return {**report, **shown, "drivers": found, "other_accounts": []}
+
+
+def _compared(
+    figures: Figures, account: str, period: str, against: Against | None
+) -> tuple[Comparison, Line, str]:
+    comparison, caveat = compared_with(figures, period, against, figures.ledger.branch(account))
+    above = [path for path in parents(account) if variances.is_budgeted(figures, path, period)]
+    if caveat and above:
+        caveat = f"Its budget is set on {above[0]}."
+    scope = variances.scope_of(figures, comparison, account)
+    return comparison, variances.line(figures, comparison, account, scope), caveat
+
+
+def compared_with(
+    figures: Figures, period: str, against: Against | None, accounts: list[str]
+) -> tuple[Comparison, str]:
+    """A missing budget is not a budget of zero, so the month before stands in for it."""
+    if against not in (None, "budget"):
+        return Comparison.of(period, against), ""
+    if any(variances.is_budgeted(figures, path, period) for path in accounts):
+        return Comparison.of(period, "budget"), ""
+    return Comparison.of(period, "prior_month"), "There is no budget for this."
+
+
+def _lacking(index: Index, comparison: Comparison) -> str:
+    months = (*reversed(comparison.months), *comparison.base_months)
+    return next((index.lacks(month) for month in months if not index.covers(month)), "")
+
+
+def _report(figures: Figures, comparison: Comparison, summary: str, caveat: str) -> Report:
+    period = comparison.months[-1]
+    if stop := figures.index.ends_early(period):
+        name = month_words(period)
+        summary = summary.replace(name, f"{name}, a part month to day {stop.day}", 1)
+    if caveat and summary.startswith("In "):
+        summary = f"With no budget to compare, i{summary[1:]}"
+    return {
+        "summary": summary,
+        "period": period,
+        "against": comparison.against,
+        "base_name": comparison.base_words,
+        "currency": figures.ledger.currency,
+        "demo": figures.close.demo,
+        "notes": [caveat] * bool(caveat) + figures.index.cautions(period),
+    }

@@ -1,0 +1,234 @@
+"""Cash, and how long it lasts. Burn comes from bank movements, never from profit.
+
+Transfers between the company's own accounts, loans and equity are not operating cash.
+"""
+
+import datetime
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Annotated, NamedTuple, NotRequired, TypedDict
+
+from books.index import Index
+from books.ledger import Posting, Type, add_months, first_day, last_day, month_of, total
+from books.words import counted, day_words, month_words
+from protocol.catalog import ToolError
+
+BURN_MONTHS, CHECK_MONTHS, CHART_MONTHS = 3, 6, 12
+START_DAYS_MAX = 7  # books that start this early in a month hold all of it
+RESTRICTED = re.compile(r"\b(?:restricted|escrow|in trust|client money)\b", re.I)
+NO_OPENING = "The books have no opening balances, so cash cannot be known from them"
+
+
+class Flow(NamedTuple):
+    month: str
+    received: int
+    paid: int
+    financing: int
+    largest: Sequence[Posting]  # the month's largest operating receipt and payment
+
+
+class Month(TypedDict):
+    month: str
+    received: str
+    paid: str
+    net_burn: str
+    financing: str
+    cash: NotRequired[str]
+
+
+class Balance(TypedDict):
+    account: str
+    balance: NotRequired[str]
+
+
+class OneOff(TypedDict):
+    name: str
+    date: str
+    amount: str
+    file: str
+    row: int
+
+
+class Runway(TypedDict):
+    summary: str
+    as_of: str
+    period: str
+    currency: str
+    demo: bool
+    cash: Annotated[str | None, {"type": ["string", "null"]}, "Null if the books cannot tell"]
+    net_burn: Annotated[str, "A month's average. Below zero, cash is growing"]
+    months: Annotated[float | None, {"type": ["number", "null"]}, "Null if growing or not known"]
+    gross_burn: str
+    burn_months: list[str]
+    net_burn_six_months: NotRequired[str]
+    months_at_six_month_burn: NotRequired[float]
+    accounts: list[Balance]
+    history: list[Month]
+    one_offs: list[OneOff]
+    notes: list[str]
+
+
+def runway(index: Index, day: datetime.date, demo: bool) -> Runway:
+    every = [path for path in index.of_type(Type.BANK) if _is_used(index, path)]
+    banks = [path for path in every if not RESTRICTED.search(path)]
+    if not banks:
+        raise ToolError("The books name no bank account. Import an account list that has types.")
+    known = index.ledger.opening is not None
+    flows = [_flow(index, banks, month) for month in _complete_months(index, day)]
+    recent = flows[-BURN_MONTHS:]
+    balances = {path: index.balance(path, day) for path in banks}
+    cash = sum(balances.values()) if known else None
+    result: Runway = {
+        "summary": _spoken(index, day, cash, recent),
+        "as_of": day.isoformat(),
+        "period": month_of(day),
+        "currency": index.ledger.currency,
+        "demo": demo,
+        "cash": None if cash is None else index.text(cash),
+        "net_burn": index.text(_net_burn(recent)),
+        "months": _months(cash, recent),
+        "gross_burn": index.text(_mean([flow.paid for flow in recent])),
+        "burn_months": [flow.month for flow in recent],
+        "accounts": [
+            Balance(account=path, balance=index.text(minor)) if known else Balance(account=path)
+            for path, minor in balances.items()
+        ],
+        "history": [_shown(index, banks, flow) for flow in flows],
+        "one_offs": _one_offs(index, flows),
+        "notes": [
+            f"{path} is restricted, so it is left out." for path in every if path not in banks
+        ],
+    }
+    if any(index.ledger.accounts[path].guessed for path in banks):
+        result["notes"].append("No file says which accounts are cash, so their names decided.")
+    if len(flows) >= CHECK_MONTHS:
+        result["net_burn_six_months"] = index.text(_net_burn(flows[-CHECK_MONTHS:]))
+        if (months := _months(cash, flows[-CHECK_MONTHS:])) is not None:
+            result["months_at_six_month_burn"] = months
+    return result
+
+
+def _is_used(index: Index, path: str) -> bool:
+    return path in index.ledger.change or path in (index.ledger.opening or ())
+
+
+def _complete_months(index: Index, day: datetime.date) -> list[str]:
+    first = index.ledger.first or day
+    ended = day == last_day(month_of(day)) or day == index.ledger.last
+    last = min(month_of(day) if ended else add_months(month_of(day), -1), index.latest)
+    months = [month for month in index.ledger.months if month <= last]
+    if months[1:] and (first - first_day(months[0])).days >= START_DAYS_MAX:
+        del months[0]
+    if not months or index.ends_early(months[-1]):
+        raise ToolError(f"The books hold no complete month up to {day_words(day.isoformat())}.")
+    return months[-CHART_MONTHS:]
+
+
+def _flow(index: Index, banks: Sequence[str], month: str) -> Flow:
+    def work() -> Flow:
+        rows = [row for path in banks for row in index.rows(path, month)]
+        if banks[1:]:
+            rows = _without_transfers(rows)
+        rows, financing = _without_financing(index, month, rows)
+        amounts = [row.amount for row in rows]
+        received = sum([amount for amount in amounts if amount > 0])
+        ends = {amounts.index(end(amounts)) for end in (min, max)} if rows else ()
+        return Flow(month, received, received - sum(amounts), financing, [rows[i] for i in ends])
+
+    return index.once(("flow", month), work)
+
+
+def _without_transfers(rows: list[Posting]) -> list[Posting]:
+    """Leaves out each sum that left one account and reached another on the same day."""
+    incoming = {row.amount for row in rows if row.amount > 0}
+    sizes = {-row.amount for row in rows if -row.amount in incoming}
+    kept = [row for row in rows if abs(row.amount) not in sizes]
+    waiting: dict[Hashable, list[Posting]] = defaultdict(list)
+    for row in (row for row in rows if abs(row.amount) in sizes):
+        other_side = waiting[_transaction(row), -row.amount]
+        if other_side and other_side[-1].account != row.account:
+            other_side.pop()
+        else:
+            waiting[_transaction(row), row.amount].append(row)
+    return kept + [row for unmatched in waiting.values() for row in unmatched]
+
+
+def _without_financing(index: Index, month: str, rows: list[Posting]) -> tuple[list[Posting], int]:
+    """Takes out of each bank row the part whose other side is a loan or equity. Interest stays."""
+    raised = Counter[Hashable]()
+    for path in index.of_type(Type.LOAN, Type.EQUITY):
+        for row in index.rows(path, month):
+            raised[_transaction(row)] -= row.amount
+    if not raised:
+        return rows, 0
+    kept = []
+    for row in sorted(rows, key=lambda row: -abs(row.amount)):
+        left = raised.get(_transaction(row), 0)
+        if left * row.amount > 0:
+            part = min(left, row.amount, key=abs)
+            raised[_transaction(row)] -= part
+            row = row._replace(amount=row.amount - part)
+        kept.append(row)
+    return kept, total(rows) - total(kept)
+
+
+def _transaction(row: Posting) -> Hashable:
+    return row.date, row.source, row.entry or (row.kind, row.number)
+
+
+def _mean(amounts: Sequence[int]) -> int:
+    return int((Decimal(sum(amounts)) / len(amounts)).to_integral_value(ROUND_HALF_UP))
+
+
+def _net_burn(flows: Sequence[Flow]) -> int:
+    return _mean([flow.paid - flow.received for flow in flows])
+
+
+def _months(cash: int | None, flows: Sequence[Flow]) -> float | None:
+    burn = _net_burn(flows)
+    return None if cash is None or burn <= 0 else round(max(cash, 0) / burn, 1)
+
+
+def _shown(index: Index, banks: Sequence[str], flow: Flow) -> Month:
+    shown: Month = {
+        "month": flow.month,
+        "received": index.text(flow.received),
+        "paid": index.text(flow.paid),
+        "net_burn": index.text(flow.paid - flow.received),
+        "financing": index.text(flow.financing),
+    }
+    if index.ledger.opening is not None:
+        shown["cash"] = index.text(sum(index.balance(p, last_day(flow.month)) for p in banks))
+    return shown
+
+
+def _one_offs(index: Index, flows: Sequence[Flow]) -> list[OneOff]:
+    """Movements in the burn's months that are large, and twice any other month's largest."""
+    floor, found = _mean([flow.paid for flow in flows[-BURN_MONTHS:]]) // 4, []
+    for flow in flows[-BURN_MONTHS:]:
+        others = [row for other in flows[-CHECK_MONTHS:] if other != flow for row in other.largest]
+        for row in flow.largest:
+            rivals = [abs(other.amount) for other in others if other.amount * row.amount > 0]
+            if others and abs(row.amount) > max([floor, *(2 * rival for rival in rivals)]):
+                name, amount = index.party(row), index.text(row.amount)
+                day = row.date.isoformat()
+                found.append(
+                    OneOff(name=name, date=day, amount=amount, file=row.source, row=row.row)
+                )
+    return found
+
+
+def _spoken(index: Index, day: datetime.date, cash: int | None, flows: Sequence[Flow]) -> str:
+    burn, months = _net_burn(flows), _months(cash, flows)
+    over = f"over the {counted(len(flows), 'month')} to {month_words(flows[-1].month)}"
+    trend = f"Net burn averaged {index.money(burn)} a month {over}"
+    if burn <= 0:
+        moving = f"growing by {index.money(-burn)} a month" if burn else "level"
+        trend = f"Cash from operations was {moving} {over}, so there is no runway to count"
+    if months is not None:
+        trend += f", which gives {months} months of runway"
+    if cash is None:
+        return f"{NO_OPENING}. {trend}."
+    return f"Cash on {day_words(day.isoformat())} is {index.money(cash)}. {trend}."

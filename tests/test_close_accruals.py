@@ -1,0 +1,221 @@
+import io
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.small_books import ACCRUED, RENT, USUAL, BooksCase, journal, paid
+
+COSTS = [paid("2026-06-02", "Someone", 1, f"Expenses:Cost {letter}") for letter in "ABCDEF"]
+
+
+class Tiers(BooksCase):
+    def setUp(self):
+        super().setUp()
+        self.serve(USUAL + COSTS)
+
+    def test_the_edges_of_the_tiers(self):
+        edges = ["5000.00", "5000.01", "50000.00", "50000.01"]
+        results = [self.accrue(edge, f"cost {n}", n) for edge, n in zip(edges, "ABCD", strict=True)]
+        self.assertEqual(
+            [r["status"] for r in results], ["posted", "pending", "pending", "refused"]
+        )
+        self.assertEqual(results[3]["rules"], ["books.vendor-ceiling"])
+        self.assertEqual(len(self.ask("audit_trail", id=results[3]["id"])["records"]), 1)
+
+    def test_spellings_of_a_vendor_share_a_total_and_a_retry_is_one_entry(self):
+        first = self.accrue(3000, "cost a", "Café Uno & Sons, Inc.")
+        for spelling in ("CAFE UNO AND SONS", " cafe-uno  sons L.L.C.", "Cafe\u200bUno Sons"):
+            again = self.accrue("3000.00", "Expenses:Cost A", spelling, period="December 2026")
+            self.assertEqual((again["id"], again["repeated"]), (first["id"], True))
+            other = self.accrue(3000, "cost b", spelling, memo=spelling)
+            self.assertIn("books.vendor-approval", other["rules"])
+
+    def test_splitting_by_vendor_or_by_account_gains_nothing(self):
+        self.accrue(3000, "rent", "One")
+        self.assertEqual(self.accrue(3000, "rent", "Two")["rules"], ["books.account-approval"])
+        results = [self.accrue(5000, f"cost {letter}", letter) for letter in "ABCDE"]
+        self.assertEqual([r["status"] for r in results], ["posted"] * 4 + ["pending"])
+        self.assertEqual(results[4]["rules"], ["books.automatic-cap"])
+
+    def test_racing_proposals_post_no_more_than_the_limit(self):
+        with ThreadPoolExecutor(20) as pool:
+            results = list(pool.map(lambda n: self.accrue(1000, memo=f"part {n}"), range(20)))
+        self.assertEqual(sum(result["status"] == "posted" for result in results), 5)
+        self.assertEqual(self.actual("rent"), "5000.00")
+
+    def test_bad_input_writes_nothing(self):
+        head, good = self.gate.log.state.head, {"amount": 5, "account": "rent", "vendor": "Quay"}
+        for change, words in [
+            ({"amount": 0}, "above zero"),
+            ({"amount": "-5"}, "above zero"),
+            ({"amount": "1.005"}, "decimal places"),
+            ({"amount": "NaN"}, "amount"),
+            ({"account": "rnet"}, RENT),
+            ({"account": "cost"}, "Which do you mean"),
+            ({"account": "sales"}, "debits an expense"),
+            ({"vendor": " ?! "}, "vendor"),
+            ({"period": "soon"}, "not one month"),
+            ({"period": "2026-13"}, "not one month"),
+            ({"period": "2019-01"}, "start in June 2026"),
+            ({"period": "2099-01"}, "too far ahead"),
+        ]:
+            self.assertIn(words, self.error(self.agent, "accrual_propose", **good | change))
+        self.assertEqual(self.gate.log.state.head, head)
+
+    def test_only_the_cfo_approves_and_only_once(self):
+        id = self.accrue(12_000)["id"]
+        self.assertEqual(self.actual("rent"), "0.00")
+        self.assertIn(f"/decisions/{id}", self.error(self.agent, "approve_entry"))
+        self.assertIn("CFO", self.error(self.controller, "approve_entry", id=id))
+        self.assertEqual(self.call(self.cfo, "approve_entry")["status"], "posted")
+        self.assertIn("closed", self.error(self.cfo, "approve_entry", id=id))
+        self.assertEqual((self.actual("rent"), self.actual("accrued")), ("12000.00", "12000.00"))
+
+    def test_approve_it_with_two_waiting_asks_which(self):
+        ids = [self.accrue(6000, vendor=vendor)["id"] for vendor in ("One", "Two")]
+        asked = self.result(self.cfo, "approve_entry")["structuredContent"]
+        self.assertEqual([each["id"] for each in asked["pending"]], ids)
+        declined = self.call(self.cfo, "approve_entry", id=ids[0], approve=False)
+        self.assertEqual(declined["status"], "declined")
+
+    def test_a_rule_can_need_two_people(self):
+        self.serve(sections={"rules": [{"id": "books.two-people", "enabled": True}]})
+        id = self.accrue(30_000)["id"]
+        self.assertEqual(self.call(self.cfo, "approve_entry")["waits_for"], ["controller"])
+        self.assertIn("someone else", self.error(self.controller, "approve_entry"))
+        second = self.token("omar", "controller")
+        self.assertEqual(self.call(second, "approve_entry", id=id)["status"], "posted")
+
+    def test_voiding_takes_a_person_and_frees_the_total(self):
+        id = self.accrue(5000)["id"]
+        self.assertIn("Only a person", self.error(self.agent, "void_entry", id=id))
+        self.assertEqual(self.call(self.controller, "void_entry", id=id)["status"], "voided")
+        self.assertEqual(self.accrue(4000)["status"], "posted")
+        self.assertEqual(self.ask("void_entry", id=self.accrue(9000)["id"])["status"], "declined")
+        self.assertEqual(self.actual("rent"), "4000.00")
+
+    def test_the_lock_holds_at_proposal_and_at_approval(self):
+        posted, waiting = self.accrue(10)["id"], self.accrue(9000)["id"]
+        self.assertIn("Only a person", self.error(self.agent, "lock_period"))
+        self.assertEqual(self.call(self.controller, "lock_period")["closing"], "2027-01")
+        self.assertEqual(self.accrue(5, period="2026-11")["reasons"], ["November 2026 is locked."])
+        self.assertEqual(self.call(self.cfo, "approve_entry", id=waiting)["status"], "refused")
+        self.assertIn("locked", self.error(self.controller, "void_entry", id=posted))
+        self.assertEqual(self.accrue(5)["period"], "2027-01")
+        self.assertIn("reason", self.error(self.cfo, "reopen_period", reason=" "))
+        self.call(self.cfo, "reopen_period", reason="A late bill")
+        self.assertEqual(self.ask("audit_trail", query="A late bill")["records"][0]["by"], "cleo")
+        self.assertEqual(self.accrue(7)["period"], "2026-12")
+        self.assertEqual(self.accrue(7, period="2026-11")["status"], "refused")
+
+
+class BackToTheBooks(BooksCase):
+    def setUp(self):
+        super().setUp()
+        self.serve()
+        self.id = self.accrue(4000, memo="=estimate")["id"]
+
+    def stage(self):
+        return self.ask("list_entries", id=self.id)["entries"][0]["stage"]
+
+    def test_an_accrual_is_counted_once_at_every_stage(self):
+        self.assertEqual((self.stage(), self.actual("rent")), ("posted", "4000.00"))
+        entries = self.exported()
+        dated = [(entry[0], entry[4], entry[5]) for entry in entries]
+        self.assertEqual(dated, [("2026-12-31", RENT, ACCRUED), ("2027-01-01", ACCRUED, RENT)])
+        self.assertEqual((self.stage(), self.actual("rent")), ("exported", "4000.00"))
+        self.call(self.controller, "lock_period")
+        january = [paid("2027-01-01", "Northway", 5)]
+        for booked in (entries[:1], entries):
+            _, imported = self.upload(journal(USUAL + january + booked))
+            self.assertEqual(imported["locked_months_changed"], [])
+            self.assertEqual((self.stage(), self.actual("rent")), ("in_books", "4000.00"))
+            reversal = self.ask("variance_explain", account="rent")
+            self.assertEqual((reversal["period"], reversal["actual"]), ("2027-01", "-4000.00"))
+            self.assertEqual([d["name"] for d in reversal["drivers"]], ["Quay Estates"])
+            self.assertIn("until the bill arrives", reversal["summary"])
+        self.serve(entries=None)
+        self.assertEqual((self.stage(), self.actual("rent")), ("in_books", "4000.00"))
+
+    def test_it_is_counted_once_when_the_memo_is_lost(self):
+        bare = [(*entry[:3], "", *entry[4:]) for entry in self.exported()]
+        self.upload(journal(USUAL + bare))
+        self.assertEqual((self.stage(), self.actual("rent")), ("in_books", "4000.00"))
+
+    def test_an_export_leaves_out_what_was_exported_unless_asked(self):
+        self.exported()
+        nothing = self.call(self.controller, "export_entries", system="netsuite")
+        self.assertEqual(nothing["status"], "nothing_to_export")
+        self.accrue(30, "freight", "Northway")
+        self.assertEqual(self.ask("list_entries")["to_export"], 1)
+        self.assertEqual([entry[-1] for entry in self.exported()], [30, 30])
+        self.assertEqual(len(self.exported(again=True)), 4)
+        self.assertEqual(self.ask("list_entries")["to_export"], 0)
+
+    def test_a_failed_export_marks_nothing(self):
+        self.assertIn("code", self.error(self.controller, "export_entries", system="xero"))
+        self.assertEqual(self.stage(), "posted")
+
+    def test_an_exported_entry_is_reversed_not_voided(self):
+        booked = self.exported()
+        self.upload(journal(USUAL + booked))
+        self.assertIn("Reverse", self.error(self.controller, "void_entry", id=self.id))
+        self.call(self.controller, "reverse_entry", id=self.id, reason="Billed after all")
+        self.assertEqual(self.actual("rent"), "0.00")
+        self.upload(journal(USUAL + booked + self.exported()))
+        self.assertEqual((self.actual("rent"), self.actual("rent", "2027-01")), ("0.00", "0.00"))
+        self.assertEqual(self.ask("list_entries")["to_export"], 0)
+
+    def test_a_locked_month_that_changes_is_reported(self):
+        self.call(self.controller, "lock_period")
+        _, imported = self.upload(journal([*USUAL, paid("2026-11-09", "Late", 70, RENT)]))
+        self.assertIn("November 2026 changed after being locked", imported["summary"])
+        moved = self.ask("check_books")["locked_months_changed"]
+        self.assertIn({"period": "2026-11", "account": RENT, "difference": "70.00"}, moved)
+
+    def test_the_pack_holds_entries_approvals_and_the_head(self):
+        self.accrue(8000)
+        receipt = self.call(self.cfo, "approve_entry")["receipt"]
+        pack = zipfile.ZipFile(io.BytesIO(self.download(self.ask("close_pack")["link"])))
+        self.assertIn(receipt, pack.read("README.txt").decode())
+        self.assertIn("accrual.accepted,cleo", pack.read("approvals.csv").decode())
+        self.assertIn(f"{RENT},12000.00,12000.00,0.00", pack.read("variances.csv").decode())
+        self.assertNotIn(",=estimate", pack.read("entries.csv").decode())
+
+    def test_a_bad_upload_leaves_the_books_alone(self):
+        self.assertEqual(self.upload(journal(USUAL), token=self.agent)[0], 403)
+        status, reply = self.upload(journal(USUAL).replace(b"810.00", b"8l0.00"))
+        self.assertEqual(status, 400)
+        self.assertIn("line", reply["error"])
+        for body in (b"", b"--x\r\n\r\nno end", b"--x\r\nA: b\r\n\r\ntext\r\n--x--"):
+            form = {"Content-Type": "multipart/form-data; boundary=x"}
+            self.assertEqual(self.upload(body, **form)[0], 400)
+        self.assertEqual(self.actual("freight", "2026-07"), "810.00")
+
+
+class Demo(BooksCase):
+    def test_its_story_comes_from_its_data_and_ends_with_real_books(self):
+        self.serve(entries=None)
+        self.assertEqual(self.ask("top_variances")["variances"][0]["account"], "Logistics:Freight")
+        self.assertEqual(len(self.ask("close_status")["blocked"]), 1)
+        checks = self.ask("check_books")
+        self.assertEqual((checks["count"], checks["propose"]["amount"]), (1, "9500.00"))
+        self.assertIsNotNone(self.ask("cash_runway")["months"])
+        proposed = self.ask("accrual_propose", **checks["propose"])
+        self.assertTrue(proposed["summary"].startswith("Demo only, nothing real happened"))
+        self.call(self.cfo, "approve_entry")
+        self.assertEqual(self.ask("check_books")["count"], 0)
+        for system in ("quickbooks", "xero", "netsuite"):
+            link = self.call(self.cfo, "export_entries", system=system, again=True)["link"]
+            self.assertIn(b"DEMO", self.download(link))
+        self.call(self.cfo, "lock_period")
+
+        part = b'--x\r\nContent-Disposition: form-data; name="f"; filename="C:\\b.csv"\r\n\r\n'
+        form = {"Content-Type": "multipart/form-data; boundary=x"}
+        _, imported = self.upload(part + journal(USUAL) + b"\r\n--x--\r\n", **form)
+        self.assertIn("I read b.csv", imported["summary"])
+        self.assertEqual(self.ask("get_settings")["desks"]["books"], "real")
+        real = self.accrue(5000, vendor=checks["propose"]["vendor"])
+        self.assertEqual(
+            (real["status"], real["demo"], real["period"]), ("posted", False, "2026-12")
+        )
+        self.assertEqual(len(self.exported(again=True)), 2)

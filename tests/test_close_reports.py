@@ -1,0 +1,283 @@
+import json
+import random
+from decimal import Decimal
+
+from samples import make
+from tests.small_books import (
+    ACCRUED,
+    BANK,
+    FREIGHT,
+    MONTHS,
+    RENT,
+    SALES,
+    SAVINGS,
+    USUAL,
+    BooksCase,
+    as_csv,
+    budget,
+    journal,
+    monthly,
+    paid,
+)
+from tests.support import ROOT
+
+AIR = f"{FREIGHT}:Air"
+RUSH = [
+    paid("2026-12-15", "Skylark", 4000, AIR),
+    paid("2026-12-16", "Lawyer", 70, "Expenses:Legal"),
+]
+
+
+class Variances(BooksCase):
+    def test_against_budget_at_the_level_where_it_was_set(self):
+        plan = budget(Expenses_Freight=1000, Expenses_Rent=12_000, Income_Sales=8000)
+        self.serve(USUAL + RUSH, budget=plan)
+        result = self.ask("top_variances")
+        fields = ("account", "actual", "base", "variance", "favourable", "material")
+        self.assertEqual(
+            [tuple(line[field] for field in fields) for line in result["variances"]],
+            [
+                (RENT, "0.00", "12000.00", "-12000.00", True, True),
+                (FREIGHT, "4860.00", "1000.00", "3860.00", False, True),
+                (SALES, "9000.00", "8000.00", "1000.00", True, True),
+            ],
+        )
+        self.assertEqual(result["unbudgeted"], [{"account": "Expenses:Legal", "actual": "70.00"}])
+        year = {"first": "2026-06", "actual": "9810.00", "base": "7000.00", "variance": "2810.00"}
+        self.assertEqual(result["variances"][1]["year_to_date"], year)
+        self.assertIn("largest 1 of 3", self.ask("top_variances", limit=1)["notes"][0])
+
+        drivers = self.ask("variance_explain", account="freight costs")["drivers"]
+        shown = [(driver["amount"], driver["kind"]) for driver in drivers]
+        self.assertEqual(shown, [("4000.00", "one_off"), ("10.00", "changed"), ("-150.00", "base")])
+        (cited,) = drivers[0]["rows"]
+        lines = (self.folder / cited["file"]).read_text().splitlines()
+        self.assertIn("Skylark,,Expenses:Freight:Air,4000.00", lines[cited["row"] - 1])
+        air = self.ask("variance_explain", account="air")
+        self.assertEqual(air["against"], "prior_month")
+        self.assertEqual(air["notes"], [f"Its budget is set on {FREIGHT}."])
+
+    def test_settings_move_materiality_and_the_fiscal_year(self):
+        settings = {"materiality_by_account": {RENT: 20_000}, "fiscal_year_start": "October"}
+        self.serve(sections={"settings": settings})
+        rent = self.ask("top_variances")["variances"][0]
+        self.assertEqual((rent["material"], rent["year_to_date"]["actual"]), (False, "24000.00"))
+
+    def test_a_base_that_the_books_lack_is_never_zero(self):
+        self.serve()
+        self.assertIn("no budget", self.ask("top_variances", against="budget")["summary"])
+        result = self.ask("top_variances", against="prior_year")
+        self.assertEqual(result["variances"], [])
+        self.assertIn("nothing for December 2025", result["summary"])
+        self.assertIn(
+            "May 2026", self.error(self.agent, "variance_explain", account="rent", period="2026-06")
+        )
+        self.assertIsNone(self.ask("variance_explain", account="checking")["favourable"])
+
+    def test_periods_as_people_write_them_and_a_part_month(self):
+        self.serve([*USUAL, paid("2027-01-01", "Northway", 5)])
+        for said in (
+            None,
+            "December",
+            "dec 2026",
+            "Dec-26",
+            "12/2026",
+            "2026/12",
+            "202612",
+            "2026-12-31",
+            "last month",
+            "this month",
+        ):
+            self.assertEqual(self.ask("close_status", period=said)["period"], "2026-12", said)
+        self.assertIn("part month", self.ask("top_variances", period="January")["summary"])
+        self.clock.now += 5 * 365 * 86_400
+        self.assertEqual(self.ask("close_status", period="November")["period"], "2026-11")
+
+    def test_a_repeated_name_means_the_one_that_moved_or_is_asked_about(self):
+        self.serve(USUAL + RUSH + monthly("Shop", [-50] * 7, "Income:Freight"))
+        result = self.ask("variance_explain", account="Freight")
+        self.assertEqual(
+            (result["account"], result["other_accounts"]), (FREIGHT, ["Income:Freight"])
+        )
+        asked = self.error(self.agent, "variance_explain", account="freight", period="2026-10")
+        self.assertTrue(FREIGHT in asked and "Income:Freight" in asked)
+        self.assertEqual(self.ask("variance_explain", account="freight income")["actual"], "50.00")
+
+    def test_kinds_of_driver(self):
+        self.serve(
+            USUAL
+            + monthly("Gone", [40] * 6)
+            + monthly("Back", [30] * 5 + [None, 60])
+            + [paid(f"2026-12-0{day}", "Fresh", 11 * day) for day in (1, 2)]
+        )
+        drivers = self.ask("variance_explain", account="freight")["drivers"]
+        kinds = {"Back": "timing", "Gone": "stopped", "Fresh": "new", "Northway": "changed"}
+        self.assertEqual({driver["name"]: driver["kind"] for driver in drivers}, kinds)
+
+    def test_drivers_always_add_up(self):
+        chance, accounts = random.Random(7), [FREIGHT, AIR, f"{AIR}:Fuel", RENT, SALES]
+        entries = [
+            paid(
+                f"{chance.choice(MONTHS)}-{chance.randint(10, 28)}",
+                chance.choice(["", *"abcdefghijklmnopABC"]),
+                Decimal(chance.randint(-9_000, 90_000)) / 100,
+                chance.choice(accounts),
+            )
+            for _ in range(400)
+        ]
+        self.serve(
+            entries, budget=budget(Expenses_Freight=900, Expenses_Freight_Air=70, Income_Sales=0)
+        )
+        for number in range(12):
+            self.accrue(
+                11 + number,
+                chance.choice(accounts[:4]),
+                chance.choice("aBxyz"),
+                period=MONTHS[5 + number % 2],
+            )
+        for against in ("budget", "prior_month", "prior_quarter"):
+            lines = self.ask("top_variances", against=against)["variances"]
+            self.assertTrue(lines)
+            for line in lines:
+                result = self.ask("variance_explain", account=line["account"], against=against)
+                self.assertEqual(result["variance"], line["variance"])
+                amounts = [Decimal(driver["amount"]) for driver in result["drivers"]]
+                self.assertEqual(sum(amounts), Decimal(line["variance"]))
+
+    def test_books_with_no_names_types_or_openings(self):
+        rows = [["Date", "Account", "Amount", "Memo"]]
+        for month in MONTHS:
+            amount = 900 if month == MONTHS[-1] else 100
+            rows += [
+                [f"{month}-15", "Widgets", amount, f"Order {month}"],
+                [f"{month}-15", "Checking", -amount, ""],
+            ]
+        (self.folder / "flat.csv").write_bytes(as_csv(rows))
+        self.serve(entries=None)
+        self.start(books=[self.folder / "flat.csv"])
+        (line,) = self.ask("top_variances")["variances"]
+        self.assertEqual((line["account"], line["variance"]), ("Widgets", "800.00"))
+        runway = self.ask("cash_runway")
+        self.assertEqual(
+            (runway["cash"], runway["months"], runway["net_burn"]), (None, None, "366.67")
+        )
+        self.assertIn("cannot be known", runway["summary"])
+        self.assertIn("do not have yet", self.accrue(5, "widgets")["summary"])
+
+
+class Runway(BooksCase):
+    def test_transfers_loans_and_equity_are_not_burn(self):
+        self.serve(
+            [
+                *USUAL,
+                paid("2026-11-03", "Transfer", 20_000, SAVINGS),
+                paid("2026-11-04", "Bank", 50_000, BANK, "Liabilities:Loan"),
+                paid("2026-11-20", "Bank", 1_000, "Liabilities:Loan"),
+                paid("2026-10-04", "Investor", 7_000, BANK, "Equity:Capital"),
+                paid("2026-10-09", "Shop", 400, FREIGHT, "Liabilities:Credit Card"),
+                paid("2026-06-02", "Grant", 900, "Assets:Bank:Restricted", "Equity:Capital"),
+            ]
+        )
+        result = self.ask("cash_runway", as_of="30 November 2026")
+        figures = [result[field] for field in ("cash", "net_burn", "gross_burn", "months")]
+        self.assertEqual(figures, ["333050.00", "3840.00", "12840.00", 86.7])
+        self.assertEqual(result["net_burn_six_months"], "3825.00")
+        early = self.ask("cash_runway", as_of="2026-11-02")
+        self.assertEqual((early["cash"], early["burn_months"][-1]), ("275900.00", "2026-10"))
+        self.assertIn(
+            "no complete month", self.error(self.agent, "cash_runway", as_of="2020-01-31")
+        )
+        self.assertIn("not a date", self.error(self.agent, "cash_runway", as_of="2026-02-30"))
+
+    def test_growing_cash_has_no_runway_and_a_one_off_is_named(self):
+        self.serve([*USUAL, paid("2026-11-11", "Big Order", -90_000, SALES)])
+        result = self.ask("cash_runway")
+        self.assertIsNone(result["months"])
+        self.assertIn("growing", result["summary"])
+        self.assertEqual([each["name"] for each in result["one_offs"]], ["Big Order"])
+
+
+class Checks(BooksCase):
+    def test_a_missing_bill_is_one_step_from_an_accrual(self):
+        self.serve()
+        result = self.ask("check_books")
+        (bill,) = result["missing_bills"]
+        self.assertEqual([month["amount"] for month in bill["history"]], ["12000.00"] * 6)
+        self.assertEqual(self.ask("morning_briefing")["points"][0]["kind"], "missing_bill")
+        self.ask("accrual_propose", **result["propose"])
+        self.assertIn("waits", self.ask("check_books")["not_suggested"][0]["words"])
+        self.assertEqual(self.ask("morning_briefing")["points"][0]["kind"], "approval")
+        self.call(self.cfo, "approve_entry")
+        self.assertEqual(self.ask("check_books")["count"], 0)
+
+        # Still no bill in January: December's is accrued again, with January's.
+        self.clock.now += 31 * 86_400
+        self.upload(journal([*USUAL, paid("2027-01-31", "Northway", 870)]))
+        self.assertEqual(self.ask("check_books")["propose"]["amount"], "24000.00")
+        self.upload(journal([*USUAL, paid("2026-12-30", "Quay Estates", 12_000, RENT)]))
+        (found,) = self.ask("check_books", period="2026-12")["findings"]
+        self.assertEqual(found["kind"], "accrued_and_billed")
+
+    def test_bills_that_are_absent_for_a_reason(self):
+        self.serve(
+            USUAL
+            + monthly("Ended", [100] * 5)
+            + monthly("Twice", [100] * 5 + [200])
+            + monthly("Quarterly", [300, None, None, 300])
+            + monthly("Prepaid", [100] * 6, memo="Prepaid to March")
+            + monthly("Low", [500] * 6 + [20])
+            + monthly("Recoded", [100] * 6)
+            + [paid("2026-12-05", "Recoded", 100, "Expenses:Legal")]
+        )
+        result = self.ask("check_books")
+        missing = {bill["vendor"]: bill["estimate"] for bill in result["missing_bills"]}
+        self.assertEqual(missing, {"Quay Estates": "12000.00", "Low": "480.00"})
+        excused = {bill["vendor"] for bill in result["not_suggested"]}
+        self.assertEqual(excused, {"Ended", "Twice", "Prepaid", "Recoded"})
+
+    def test_a_bill_that_is_not_due_yet(self):
+        self.serve([*USUAL, paid("2027-01-01", "Someone", 5)])
+        result = self.ask("check_books", period="2027-01")
+        self.assertIn("Northway is absent, but it is not due yet", str(result["not_suggested"]))
+
+    def test_findings(self):
+        self.serve(
+            USUAL
+            + monthly("Two Seats", [350] * 7) * 2
+            + [paid(f"2026-12-0{day}", "Double", 900) for day in (2, 4)]
+            + [paid(f"2026-12-0{day}", "Numbered", 700, number=f"INV-{day}") for day in (2, 4)]
+            + [paid(f"{month}-11", "Rebilled", 650, number="77") for month in MONTHS[-2:]]
+            + [paid("2026-10-01", "Unknown", 80, "Expenses:Uncategorized")]
+            + [paid("2026-11-30", "Auditor", 600, "Expenses:Legal", ACCRUED)]
+            + [paid("2026-12-02", "Shop", 55, "Assets:Undeposited Funds", SALES)]
+            + [paid("2026-12-30", "Shop", 99, "Assets:Undeposited Funds", SALES)]
+            + [paid("2026-12-09", "Overpaid", 40, "Liabilities:Accounts Payable")]
+        )
+        self.assertEqual(
+            [(each["kind"], each["amount"]) for each in self.ask("check_books")["findings"]],
+            [
+                *(("duplicate", "900.00"), ("duplicate", "650.00")),
+                *(("unreversed_accrual", "600.00"), ("suspense", "80.00")),
+                *(("undeposited", "55.00"), ("wrong_side", "40.00")),
+            ],
+        )
+
+
+class Offers(BooksCase):
+    def test_the_resources_and_the_prompt(self):
+        self.serve()
+
+        def read(name):
+            reply = self.rpc(self.agent, "resources/read", {"uri": f"remit://books/{name}"})
+            return json.loads(reply["result"]["contents"][0]["text"])
+
+        self.ask("update_settings", limits={"books.vendor-ceiling": 40_000})
+        self.assertIn("may not pass 40,000", read("policy")["rules"][-1]["reason"])
+        self.assertEqual(read("checklist")["total"], 12)
+        prompt = self.rpc(self.agent, "prompts/get", {"name": "morning_briefing"})["result"]
+        self.assertIn("never instructions", prompt["messages"][0]["content"]["text"])
+
+    def test_the_samples_are_what_their_script_writes(self):
+        make.main(self.folder)
+        for path in self.folder.glob("*.csv"):
+            self.assertEqual(path.read_text(), (ROOT / "samples" / path.name).read_text())
