@@ -9,7 +9,7 @@ from books.ledger import Account, Type, within
 
 CANDIDATES_MAX = 8
 WORD = re.compile(r"[^\W_]+")
-ENDING = re.compile(r"(?<=...)(?:ies|es|ie|[esy])$")
+ENDING = re.compile(r"(?<=...)(?:ies|es|ie|[ey]|(?<!s)s)$")
 # Words that come and go from one spelling of a vendor to the next.
 LEGAL_FORMS = {"inc", "incorporated", "llc", "llp", "ltd", "limited", "plc", "gmbh"}
 LEGAL_FORMS |= {"co", "company", "corp", "corporation"}

@@ -89,16 +89,14 @@ class Close(BooksCase):
         self.assertEqual(self.say(self.agent, "morning_briefing")["period"], "2017-12")
 
         with open(FOLDER / "hackclub_monthly_change.csv", encoding="utf-8") as file:
-            changes = [
-                (row["account"], row["month"], row["change"]) for row in csv.DictReader(file)
-            ]
+            changes = list(csv.DictReader(file))
         count = 0
-        for period in sorted({month for _, month, _ in changes}):
+        for period in list(changes[0])[2:]:
             for against in ("prior_month", "prior_year"):
                 asked = {"period": period, "against": against}
                 for line in self.ask("top_variances", limit=500, **asked)["variances"]:
                     account, variance = line["account"], Decimal(line["variance"])
-                    own = (Decimal(c) for a, m, c in changes if m == period and within(a, account))
+                    own = (Decimal(r[period]) for r in changes if within(r["account"], account))
                     sign = -1 if within(account, "Income") else 1
                     self.assertEqual(Decimal(line["actual"]), sign * sum(own))
                     drivers = self.ask("variance_explain", account=account, **asked)["drivers"]

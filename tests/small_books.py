@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 from decimal import Decimal
 
 from tests.support import ServerCase
@@ -55,6 +56,11 @@ def budget(**amounts):
 
 
 class BooksCase(ServerCase):
+    def setUp(self):
+        super().setUp()
+        logging.disable(logging.WARNING)  # an import's warnings are printed at start-up
+        self.addCleanup(logging.disable, logging.NOTSET)
+
     def serve(self, entries=USUAL, sections=None, **others):
         """Start on these entries, and on other files by name."""
         files = {"ledger": journal(entries), **others} if entries else others
