@@ -11,6 +11,8 @@ from typing import NamedTuple, Protocol
 
 from gate.callers import Caller
 
+NUMBER_DIGITS_MIN = 7
+
 
 @dataclass(frozen=True)
 class Ringing:

@@ -1,0 +1,372 @@
+"""What the agent does on each move of `calls.moves`. A method may return a further cue.
+
+It agrees in one place, `_accept`, which only an offer that the gate has recorded as agreed reaches.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import NamedTuple
+
+from calls import wording
+from calls.clerk import Clerk
+from calls.deal import REPORTS, Deal, costs
+from calls.errand import Brief, Story, local
+from calls.gatekeeper import Ruling
+from calls.hearing import Heard, hear
+from calls.interpreter import Interpreter
+from calls.relay import Words, counter_offers
+from calls.voice import Voice
+from calls.wording import Phrase, phrase
+from gate.operations import Operation
+
+# How often each thing may happen in one call before the agent gives up.
+TRIES_MAX = {"decline": 5, "same": 2, "persist": 1, "stall": 3, "prompt": 2, "withhold": 1}
+MENU_REPEATS_MAX = 3
+REFUND_DAYS = 10  # when to follow up a refund that was promised with no date
+MENU_TOPICS = {"cancel": ("billing",), "refund": ("return", "billing"), "return": ("refund",)}
+
+
+class Question(NamedTuple):
+    """A decision that waits for the person: about an offer, or else about what was wanted."""
+
+    id: str
+    ruling: Ruling | None
+    wanted: tuple[str, ...] = ()
+
+
+class Agent:
+    def __init__(
+        self,
+        brief: Brief,
+        story: Story,
+        deal: Deal,
+        voice: Voice,
+        clerk: Clerk,
+        interpreter: Interpreter,
+        press: Callable[[str], None],
+    ) -> None:
+        self._brief, self._story, self._deal, self._voice = brief, story, deal, voice
+        self._clerk, self._interpreter, self._press = clerk, interpreter, press
+        self.heard: Heard = Heard("", "")  # the line being answered,
+        self.ruling: Ruling = Ruling("none")  # and the ruling on it
+        self.words = Words("", "", False)  # what the person last sent to be relayed
+        self.question: Question | None = None
+        self.accepting: tuple[str, Ruling] | None = None  # in the turn that is being gathered
+        self.result = ""  # the ending that the other side's words have earned
+        self.disputed = self.stated = self.can_transfer = False
+        self._reworded: tuple[str, str] | None = None
+        self._tries: Counter[object] = Counter()
+
+    # Getting through
+
+    def prepare(self) -> None:
+        """While they say hello, let a model word the purpose, if it says that and no more."""
+        voice, wish = self._voice, self._wishes("en")[0]
+        if self._brief.words or not wording.speaks(voice.language):
+            return
+        if not (text := self._interpreter.reword(wording.render(wish, "en"), voice.language)):
+            return
+        said, reasons = hear(text, voice.language), voice.objections(text, voice.language)
+        if said.options != (self._deal.mandate.goal,) or said.amounts or re.search(r"\d", text):
+            reasons.append("The model's sentence says something other than the goal.")
+        if not voice.blocks(text, reasons):
+            self._reworded = text, wording.render(wish, voice.reader)
+
+    def choose(self) -> str | None:
+        """Press the key nearest to the goal. A key can agree too, so none is pressed for a cost."""
+        goal, menu = self._deal.mandate.goal, self.heard.menu
+        self._voice.introduced = False
+        self._tries[menu] += 1
+        if self._tries[menu] >= MENU_REPEATS_MAX:
+            return "menu_loops"
+        wanted = ["agent"]
+        if not costs(self.heard.offers):
+            wanted[:0] = [goal, *MENU_TOPICS.get(goal, ())]
+        free = [(key, topic) for key, label, topic in menu if not costs(hear(label).offers)]
+        keys = [key for want in wanted for key, topic in free if topic == want]
+        if all(key != "0" for key, _, _ in menu):
+            keys.append("0")  # by custom, the operator
+        if keys:
+            self._press(keys[min(self._tries[menu], len(keys)) - 1])
+        return None
+
+    def tell_machine(self) -> None:
+        """A machine gets the disclosure and a number to call, and nothing of the errand."""
+        self._voice.introduced = False
+        self._voice.add(phrase("machine"))
+        if number := self._voice.public.get("callback"):
+            self._voice.add(phrase("call_back", number=number))
+
+    def hold(self) -> None:
+        if "transfer" in self.heard.acts:
+            self._voice.introduced = False
+
+    def state_purpose(self) -> str | None:
+        if self.result in ("done", "promised", "answered"):
+            return "settled"
+        if "greeting" in self.heard.acts and "asks_purpose" in self.heard.acts and self.stated:
+            self._voice.introduced = False  # someone new
+        self._wish()
+        if self._brief.reference:
+            self._voice.say(phrase("earlier_reference", reference=self._brief.reference))
+        return None
+
+    def identify(self) -> str | None:
+        wanted = self.heard.wants
+        known = [fact for fact in wanted if self._voice.may_share(fact)]
+        self._give(known)
+        others = tuple(fact for fact in wanted if fact not in known)
+        if not others or (known and self._tries[others] == 0):
+            self._tries[others] += 1  # they may have asked for either, so see if this will do
+            return None
+        if self._tries["withheld", others]:
+            return self._withhold(others)
+        return self._ask(self._clerk.disclosure(others, self._turn), None, others)
+
+    def hand_over(self) -> str:
+        if not self.can_transfer:
+            return "needs_you"
+        return self._ask(self._clerk.disclosure(("you",), self._turn), None, ("you",))
+
+    # Bargaining
+
+    def negotiate(self) -> str | None:
+        ruling = self.ruling
+        self.withdraw()
+        if self.result == "callback":
+            self.result = ""
+        if ruling.offers in self._deal.turned_down:
+            return self._decline(ruling)
+        offer = self._clerk.offer(ruling, self._deal.mandate, self._turn)
+        if offer.status == "pending":
+            return self._ask(offer, ruling)
+        return self._accept(offer.id, ruling) if offer.status == "agreed" else self._decline(ruling)
+
+    def confirm(self) -> str | None:
+        if self.result in ("done", "promised", "answered"):
+            self.disputed &= "waives" not in self.heard.acts
+            return "settled"
+        if self._deal.mandate.goal == "question" or self._deal.lacks_time():
+            return self._counted("stall", "stalled") or self.state_purpose()
+        self.ruling = self._deal.go_ahead(self.heard)
+        return self.negotiate()
+
+    def take_yes(self) -> str | None:
+        id, ruling, wanted = self._answered()
+        if ruling:
+            return self._accept(id, ruling)
+        if wanted == ("you",):
+            return "transfer"
+        self._voice.released.update(wanted)
+        self._give([fact for fact in wanted if self._voice.may_share(fact)])
+        return None if all(map(self._voice.may_share, wanted)) else "relay"
+
+    def take_no(self) -> str | None:
+        _, ruling, wanted = self._answered()
+        if ruling:
+            self._deal.turned_down.append(ruling.offers)
+            return self._decline(ruling)
+        return "needs_you" if wanted == ("you",) else self._withhold(wanted)
+
+    def take_counter(self) -> str | None:
+        id, ruling, _ = self._answered()
+        if ruling is None:
+            raise RuntimeError("only an offer can be countered")
+        mandate, words = self._deal.mandate, self._clerk.look(id).detail["counter"]
+        offers = counter_offers(words, mandate, local(self._voice.now, mandate.zone))
+        self._deal.widen(offers)
+        self._deal.turned_down.append(ruling.offers)
+        self._deal.refuse(ruling)
+        self._voice.say(phrase("decline_plain"))
+        terms = wording.terms(offers, mandate.currency)
+        if not (offers and self._voice.say(phrase("counter", terms=terms), agreed=offers)):
+            self._voice.blocks(words, ["I found no amount, time or option to propose in that."])
+            self._wish()
+        return None
+
+    def persist(self) -> str | None:
+        if self.result == "callback":
+            self.result = ""
+        if self._deal.standing:
+            return "no_deal"
+        return self._counted("persist", "refused") or self._say("another_way")
+
+    def withdraw(self) -> None:
+        """Close the open decision, since what it asks about has passed."""
+        if self.question:
+            self._clerk.move(self._answered().id, "cancelled")
+
+    # Finishing
+
+    def note_confirmation(self) -> None:
+        heard, story = self.heard, self._story
+        story.confirmation = heard.text
+        promised = "refund_promised" in heard.acts
+        is_only_promised = promised and (
+            "done" not in heard.acts and self._deal.mandate.goal == "refund"
+        )
+        self.result = "promised" if is_only_promised else "done"
+        if promised:
+            today = local(self._voice.now, self._deal.mandate.zone).date()
+            story.follow_up = heard.when.day or today + timedelta(REFUND_DAYS)
+
+    def take_confirmation(self) -> str | None:
+        self.withdraw()
+        if not self.stated and not self._story.agreed:
+            return self.state_purpose()  # they cannot have done what they were not asked
+        self.note_confirmation()
+        if self._deal.unagreed(self.heard.options):
+            self.disputed = True
+            self._say("object")
+            return "settled"
+        if self._story.reference or self._tries["reference"]:
+            return "settled"
+        self._tries["reference"] += 1
+        return self._say("ask_reference")
+
+    def take_answer(self) -> str:
+        self._story.confirmation, self.result = self.heard.text, "answered"
+        return "settled"
+
+    def take_callback(self) -> str:
+        self.result = self.result or "callback"
+        return "settled"
+
+    def check_status(self) -> str | None:
+        if self.result in ("done", "promised", "answered"):
+            return "settled"
+        if "yes" in self.heard.acts and self._deal.standing:  # to "without the charge?"
+            self._deal.standing = ()
+            return self.confirm()
+        if cue := self._counted("stall", "stalled"):
+            return cue
+        return self._say("ask_status") if self._story.agreed else self.state_purpose()
+
+    def demur(self) -> str | None:
+        if cue := self._counted("stall", "stalled"):
+            return cue
+        if self.stated:
+            self._say("do_not_know")
+        return self.state_purpose()
+
+    def repeat(self) -> str | None:
+        if not self._voice.last:
+            return self.state_purpose()
+        for said in self._voice.last:
+            self._voice.add_checked(*said)
+        return None
+
+    def prompt(self) -> str | None:
+        return self._counted("prompt", "silence") or self._say("still_there")
+
+    # For the person
+
+    def begin_relay(self) -> None:
+        self.withdraw()
+        self._say("relay_begins")
+
+    def pass_on(self) -> None:
+        self.withdraw()
+        self.stated = True
+        spoken, original, agrees = self.words
+        if agrees:  # the person's own yes counts toward the call's total too
+            self._deal.agree(self.ruling)
+            self.ruling = Ruling("none")
+        self._voice.add_checked(spoken, original, relayed=True)
+
+    def note_message(self) -> None:
+        self._story.message = f"{self._story.message} {self.heard.text}".strip()
+
+    def read_back(self, key: str, ruling: Ruling) -> bool:
+        terms = wording.terms(ruling.offers, self._deal.mandate.currency)
+        return self._voice.say(phrase(key, terms=terms), agreed=ruling.offers)
+
+    @property
+    def _turn(self) -> int:
+        return len(self._story.transcript) - 1
+
+    def _accept(self, id: str, ruling: Ruling) -> str | None:
+        if not self.read_back("accept", ruling):
+            self._clerk.move(id, "cancelled")
+            return "unspeakable"
+        self._deal.agree(ruling)
+        self.accepting = id, ruling
+        if not costs(self._story.agreed):
+            self._say("no_charge")
+        if self.heard.acts & REPORTS:
+            self.note_confirmation()
+        return None
+
+    def _decline(self, ruling: Ruling) -> str | None:
+        self._deal.refuse(ruling)
+        pairs = zip(ruling.offers, ruling.verdicts, strict=True)
+        refused = [offer for offer, verdict in pairs if verdict.outcome != "allow"]
+        terms = wording.terms(refused or ruling.offers, self._deal.mandate.currency)
+        self._voice.say(phrase("decline", terms=terms), phrase("decline_plain"))
+        if "done" in self.heard.acts:
+            self.note_confirmation()
+        if self.result:
+            self.disputed = True
+            return self._counted("same", "no_deal", ruling.offers) or self._say("object")
+        if cue := self._counted("decline", "no_deal") or self._counted(
+            "same", "no_deal", ruling.offers
+        ):
+            return cue
+        self._wish()
+        return self._say("without_charge") if costs(refused) else None
+
+    def _wish(self) -> None:
+        """Say what the person wants."""
+        brief, mandate, voice = self._brief, self._deal.mandate, self._voice
+        self.stated = True
+        if brief.words:  # the person confirmed these very words
+            said = phrase("purpose_words", words=brief.words)
+            voice.add_checked(
+                *(wording.render(said, each) for each in (voice.language, voice.reader))
+            )
+        elif self._reworded:
+            voice.add_checked(*self._reworded)
+            self._reworded = None
+        else:
+            voice.say(*self._wishes(voice.language), phrase("purpose_plain"))
+        if mandate.windows and self._deal.lacks_time():
+            voice.say(phrase("windows", windows=wording.windows(mandate.windows)))
+
+    def _wishes(self, language: str) -> list[Phrase]:
+        """The goal's sentence: about the person's own subject if it can be, else a stock one."""
+        goal, subject = self._deal.mandate.goal, self._brief.subject
+        subjects: list[Phrase | str] = [phrase(f"subject.{wording.STOCK_SUBJECTS[goal]}")]
+        if wording.has(f"subject.{subject}", "en"):
+            subjects.insert(0, phrase(f"subject.{subject}"))
+        elif subject and language == "en":
+            subjects.insert(0, subject)
+        return [phrase(f"purpose.{goal}", subject=each) for each in subjects]
+
+    def _give(self, facts: Iterable[str]) -> None:
+        for fact in facts:
+            self._voice.say(phrase(f"fact.{fact}", value=self._brief.facts[fact]))
+
+    def _withhold(self, wanted: tuple[str, ...]) -> str | None:
+        self._tries["withheld", wanted] += 1
+        return self._counted("withhold", "unverified", wanted) or self._say("cannot_share")
+
+    def _ask(self, decision: Operation, ruling: Ruling | None, wanted: tuple[str, ...] = ()) -> str:
+        self.question = Question(decision.id, ruling, wanted)
+        return "asked"
+
+    def _answered(self) -> Question:
+        question, self.question = self.question, None
+        if question is None:
+            raise RuntimeError("no decision is open")
+        return question
+
+    def _say(self, key: str) -> str | None:
+        self._voice.say(phrase(key))
+        return None
+
+    def _counted(self, what: str, cue: str, about: object = None) -> str | None:
+        """Count one more try, and return `cue` if that is too many."""
+        self._tries[what, about] += 1
+        return cue if self._tries[what, about] > TRIES_MAX[what] else None

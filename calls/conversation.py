@@ -1,0 +1,360 @@
+"""One call, as a step function: an event and the time go in, and the line and the gate are told.
+
+It has no thread and reads no clock, so a test or a simulator can run a whole call in a loop.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from calls import line, wording
+from calls.agent import Agent
+from calls.clerk import Clerk
+from calls.deal import Deal, costs
+from calls.errand import Brief, Entry, Story, local
+from calls.gatekeeper import Ruling
+from calls.hearing import Heard, hear
+from calls.interpreter import Interpreter, Reading
+from calls.moves import ENDINGS, MOVES, QUIET_SECONDS, State, cue_of
+from calls.relay import Words
+from calls.voice import Voice
+from calls.wording import phrase
+from gate.operations import iso
+from language import grammar
+
+TRANSCRIPT_LINES_MAX = 400
+LINE_CHARACTERS_MAX = 4_000
+CLARIFY_SECONDS = 3
+PLAYING_SECONDS_MAX = 30  # silence does not count while a turn plays
+ANSWERS = {"agreed": "accepted", "allowed": "accepted", "refused": "declined"}
+UNKNOWN_CALLER = ("screening", "ringing", "noting")
+LINE_CUES = {
+    line.Ringing: "ringing",
+    line.Broken: "broken",
+    line.Unknown: "unknown",
+    line.Failed: "failed",
+    line.Ended: "ended",
+}
+
+
+@dataclass(frozen=True)
+class Tick:
+    """Time has passed, and the person may have answered."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """From the person or their agent: a cue, with the words if it is `words`."""
+
+    cue: str
+    words: Words | None = None
+
+
+Event = line.Event | Tick | Order
+
+
+class Setup(NamedTuple):
+    talk_seconds: int
+    hold_seconds: int
+    reader: str = "en"  # the person's language
+    phone: str = ""  # the person's own, to transfer to
+    callback: str = ""  # Remit's own number
+    recorded: bool = False
+    incoming: str = ""  # the first cue of a call that came in: agent, screen, message or reject
+
+
+class Conversation:
+    def __init__(
+        self, id: str, brief: Brief, story: Story, setup: Setup, clerk: Clerk, model: Interpreter
+    ) -> None:
+        self.story, self.setup, self._clerk, self._interpreter = story, setup, clerk, model
+        self.state: State = "dialling"
+        self.ending = ""
+        self.line: line.Line  # given before the first step
+        self.deal = Deal(brief.mandate, id, story)
+        self.voice = Voice(brief, story, self.deal, model, setup.reader)
+        self.voice.incoming, self.voice.trusted = bool(setup.incoming), not setup.incoming
+        self.voice.recorded, self.voice.public["callback"] = setup.recorded, setup.callback
+        self.agent = Agent(brief, story, self.deal, self.voice, clerk, model, self._press)
+        self.agent.can_transfer = bool(setup.phone)
+        self._brief = brief
+        self._resumed = bool(story.transcript)
+        self._reference = story.reference  # a caller who quotes it is the company
+        if self._resumed:
+            self.agent.result, self.agent.stated = "callback", True
+        self._patience = 15 if brief.other_side == "me" else 1  # typing is slower than speech
+        self._stepped_at = self._stirred_at = self._talked = self._held = 0
+        self._acceptances: dict[int, tuple[str, Ruling]] = {}  # by turn, until they have played
+        self._cut_off: list[tuple[str, Ruling]] = []
+        self._greeted_in: int | None = None
+        self._connected = False
+        self._playing: set[int] = set()
+        self._unheard = False  # the last turn was cut off
+        self._carried: line.Heard | None = None
+        self.more_heard: Callable[[], bool] = lambda: False  # whether another line is queued
+
+    def step(self, event: Event, now: int) -> None:
+        if self.state == "ended":
+            return
+        self._pass_time(now)
+        if not isinstance(event, Tick):
+            self._stirred_at = now
+        before, was_introduced = self.state, self.voice.introduced
+        if self.ending == "transferred" and isinstance(event, line.Ended):
+            self.story.why = event.why  # a transfer can be refused
+        cue = self._cue(event)
+        while cue and (move := MOVES[self.state].get(cue)):
+            self.state, self._stirred_at = move.to, now
+            if move.ending:
+                self._settle(move.ending, getattr(event, "why", ""))
+            if move.say:
+                self.voice.say(phrase(move.say))
+            doer = self if hasattr(self, move.do) else self.agent
+            cue = getattr(doer, move.do)() if move.do else None
+        self._speak(was_introduced)
+        if self.state == "closing" and before != "closing":
+            if self.ending == "transferred":
+                self.line.transfer(self.setup.phone)
+            else:
+                self.line.hang_up()
+
+    def takes(self, cue: str) -> bool:
+        return cue in MOVES[self.state]
+
+    # Moves that concern the line as a whole
+
+    def answered(self) -> str | None:
+        self._connected = True
+        if not self.setup.incoming:
+            self.agent.prepare()
+            return None if wording.speaks(self.voice.language) else "relay"
+        self.voice.introduce()
+        return f"incoming_{self.setup.incoming}"
+
+    def close(self) -> None:
+        self._clarify()
+        if (goodbye := ENDINGS[self.ending].goodbye) and self._connected:
+            self.voice.say(phrase(goodbye))
+
+    def close_with_message(self) -> None:
+        self.agent.note_message()
+        self.close()
+
+    def leave_message(self) -> None:
+        self.agent.tell_machine()
+
+    def transfer(self) -> None:
+        self._clarify()
+        self.voice.say(phrase("transfer"))
+
+    # From events to cues
+
+    def _cue(self, event: Event) -> str | None:
+        if isinstance(event, line.Heard):
+            return self._hear(event)
+        if isinstance(event, line.Spoken | line.Interrupted):
+            self._played(event)
+            return None
+        if isinstance(event, Order):
+            self.agent.words = event.words or self.agent.words
+            return event.cue
+        if isinstance(event, Tick):
+            return self._due()
+        return "answered" if isinstance(event, line.Answered) else LINE_CUES[type(event)]
+
+    def _hear(self, event: line.Heard) -> str | None:
+        event, self._carried = _joined(self._carried, event), None
+        text, voice, mandate = event.text[:LINE_CHARACTERS_MAX], self.voice, self.deal.mandate
+        if not text.strip():
+            return None
+        if len(self.story.transcript) >= TRANSCRIPT_LINES_MAX:
+            return "talk_cap"
+        language = event.language.partition("-")[0] or grammar.detect(text, voice.language)
+        now = local(voice.now, mandate.zone)
+        confidence = 1.0 if event.confidence is None else event.confidence
+        if text != event.text:
+            confidence = 0.0  # what was cut off may have held a fee
+        heard = hear(
+            text,
+            language if wording.speaks(language) else None,
+            now,
+            confidence,
+            currency=mandate.currency,
+        )
+        if self.state == "holding" and _is_announcement(heard):
+            self._announcement(heard, event, language)
+            return None
+        if self.state in UNKNOWN_CALLER and wording.speaks(language):
+            voice.language = language
+        reading = self._interpreter.read(text, voice.reader, now)
+        if self._interpreter.model and self.more_heard():  # they went on while the model read
+            self._carried = event
+            return None
+        ruling = self.deal.weigh(heard, reading.offers)
+        cue = self._in_context(cue_of(heard, ruling.verdict != "none"), heard, ruling)
+        self._write(heard, event, language, cue, ruling, reading)
+        self._learn(heard, ruling)
+        self.agent.heard = heard
+        if ruling.offers or self.state != "relaying":  # in relay, an offer waits for the person
+            self.agent.ruling = ruling
+        if "waives" in heard.acts:
+            self._cut_off.clear()  # those terms are no longer theirs
+        if cue == "other" and self._unheard:
+            return "repeat"
+        if cue != "offer":  # else a yes to the old terms would sound like one to the new
+            self._clarify()
+        return "speech" if self.state in UNKNOWN_CALLER and cue != "scam" else cue
+
+    def _in_context(self, cue: str, heard: Heard, ruling: Ruling) -> str:
+        agent = self.agent
+        if cue == "scam":
+            if self.setup.incoming:
+                self.story.message = heard.text
+            return "scam" if self.setup.incoming else "suspect"
+        if self.state == "holding" and cue not in ("hold", "other", "question", "greeting"):
+            # Whoever ends a hold with a greeting is someone new.
+            self.voice.introduced &= "greeting" not in heard.acts
+        if self.deal.mandate.goal == "question" and agent.stated and self.state != "relaying":
+            tells = cue in ("offer", "done", "promise", "refusal", "confirm")
+            plain = cue in ("other", "leaving") and not heard.acts & {"goodbye", "thanks"}
+            if tells or (plain and (self.state != "holding" or heard.acts or heard.when.start)):
+                return "answer"
+        if cue == "offer" and agent.question and agent.question.ruling:
+            return "question" if agent.question.ruling.offers == ruling.offers else cue
+        return cue
+
+    def _announcement(self, heard: Heard, event: line.Heard, language: str) -> None:
+        """Hold messages are written down once each, and never answered."""
+        if all(entry["text"] != heard.text for entry in self.story.transcript):
+            self._write(heard, event, language, "hold", Ruling("none"), Reading())
+
+    def _due(self) -> str | None:
+        if self.agent.question:
+            status = self._clerk.look(self.agent.question.id).status
+            if status != "pending":
+                return ANSWERS.get(status, status)
+        if self._held > self.setup.hold_seconds and self.takes("hold_cap"):
+            return "hold_cap"
+        if self._talked > self.setup.talk_seconds and self.takes("talk_cap"):
+            return "talk_cap"
+        quiet = self.voice.now - self._stirred_at - PLAYING_SECONDS_MAX * bool(self._playing)
+        if quiet >= CLARIFY_SECONDS and self.state == "talking":
+            if self._unheard:
+                return "repeat"
+            self._clarify()
+        patience = self._patience if self.state == "talking" else 1
+        waited = self.state in QUIET_SECONDS and quiet >= QUIET_SECONDS[self.state] * patience
+        return "quiet" if waited else None
+
+    def _pass_time(self, now: int) -> None:
+        passed = max(now - (self._stepped_at or now), 0)
+        if self.state == "holding":
+            self._held += passed
+        elif self.state not in ("dialling", "unknown"):
+            self._talked += passed
+        self._stepped_at = self.voice.now = now
+        self._stirred_at = self._stirred_at or now
+
+    # What was said, and how much of it was heard
+
+    def _speak(self, was_introduced: bool) -> None:
+        turn = self.voice.flush(self.line)
+        if turn is not None:
+            self._playing.add(turn)
+            self._unheard = False
+            self._greeted_in = self._greeted_in if was_introduced else turn
+            if self.agent.accepting:
+                self._acceptances[turn], self.agent.accepting = self.agent.accepting, None
+        if self.state == "ended":  # there is no knowing how much of these was heard
+            for turn in list(self._acceptances):
+                self._played(line.Interrupted(turn))
+
+    def _played(self, event: line.Spoken | line.Interrupted) -> None:
+        transcript = self.story.transcript
+        if event.turn not in self._playing:
+            return
+        self._playing.remove(event.turn)
+        whole = isinstance(event, line.Spoken)
+        transcript[event.turn]["delivery"] = "spoken" if whole else "partly_spoken"
+        if not whole and event.turn == self._greeted_in:
+            self.voice.introduced = False
+        if acceptance := self._acceptances.pop(event.turn, None):
+            self._clerk.move(acceptance[0], "spoken" if whole else "interrupted")
+            if not whole:
+                transcript[event.turn]["reasons"] = ["It was cut off, and may be binding."]
+                self._cut_off.append(acceptance)
+        elif not whole:
+            self._unheard = True
+
+    def _clarify(self) -> None:
+        if self._cut_off and not self.deal.standing and not self.agent.question:
+            self.agent.accepting = self._cut_off.pop()
+            self.agent.read_back("clarify", self.agent.accepting[1])
+
+    def _press(self, keys: str) -> None:
+        self.story.transcript.append(
+            Entry(at=iso(self.voice.now), who="note", text=f"Pressed {keys}.")
+        )
+        self.line.press(keys)
+
+    def _write(
+        self,
+        heard: Heard,
+        event: line.Heard,
+        language: str,
+        cue: str,
+        ruling: Ruling,
+        read: Reading,
+    ) -> None:
+        reader = self.voice.reader
+        entry = Entry(at=iso(self.voice.now), who="them", text=heard.text, language=language)
+        terms = wording.terms(ruling.offers, self.deal.mandate.currency)
+        if language == reader:
+            entry["translation"], entry["translated_by"] = heard.text, "same"
+        elif event.gloss and (reader == "en" or not read.translation):
+            entry["translation"], entry["translated_by"] = event.gloss, "script"
+        elif read.translation:
+            entry["translation"], entry["translated_by"] = read.translation, "model"
+        else:
+            about = cue_of(heard, bool(terms)) if wording.speaks(language) else "unchecked"
+            entry["translation"] = wording.render(phrase(f"about.{about}", terms=terms), reader)
+            entry["translated_by"] = "summary"
+        if ruling.verdict != "none" and cue not in ("answer", "menu"):
+            entry["verdict"], entry["reasons"] = ruling.verdict, list(ruling.reasons)
+            entry["terms"] = wording.render(terms, reader)
+        self.story.transcript.append(entry)
+
+    def _learn(self, heard: Heard, ruling: Ruling) -> None:
+        story = self.story
+        if self._reference and self._reference.casefold() in heard.text.casefold():
+            self.voice.trusted = True
+        if heard.reference and heard.reference not in self._brief.facts.values():
+            story.reference = heard.reference
+        story.wanted += [fact for fact in heard.wants if fact not in story.wanted]
+        story.quoted += [cost for cost in costs(ruling.offers) if cost not in story.quoted]
+        if self.state == "closing" and self.agent.result and costs(ruling.offers):
+            self.ending = "disputed"  # a fee slipped in after the goodbye
+
+    def _settle(self, ending: str, why: str) -> None:
+        """What the other side confirmed outlasts the way in which the call then ends."""
+        agent = self.agent
+        agent.withdraw()
+        if ENDINGS[ending].status not in ("needs_you", "transferred") and ending != "scam":
+            keeps = agent.result != "callback" or ending != "cancelled"
+            ending = "disputed" if agent.disputed else (keeps and agent.result) or ending
+        if ending == "scam" and self._resumed:
+            ending = "callback"  # anyone can fake a caller ID, and the real call may still come
+        if ending == "missed" and self.story.message:
+            ending = "message"
+        self.ending, self.story.why = ending, why if ending in ("failed", "broken") else ""
+
+
+def _joined(first: line.Heard | None, second: line.Heard) -> line.Heard:
+    if first is None:
+        return second
+    known = [each.confidence for each in (first, second) if each.confidence is not None]
+    return line.Heard(f"{first.text} {second.text}", second.language, min(known, default=None))
+
+
+def _is_announcement(heard: Heard) -> bool:
+    return "hold" in heard.acts and not (heard.wants or heard.acts & {"question", "done"})

@@ -1,0 +1,115 @@
+// draft_task and call_again: a mandate to read, edit and confirm.
+import { call, card, host, openLink, show, update } from "../kit/card.js";
+import { h } from "../kit/dom.js";
+import { actions, badge, button, demoMark, field, fold, form, heading, note } from "../kit/pieces.js";
+import { mandateRows } from "./_calls.js";
+
+const OPTIONS = ["refund", "store_credit", "exchange", "repair", "discount", "pause", "downgrade"];
+const LANGUAGES = [["en", "English"], ["ja", "Japanese"], ["zh", "Chinese"], ["es", "Spanish"]];
+const FACTS = {
+  name: "Name",
+  account: "Account number",
+  order: "Order or booking number",
+  phone: "Phone number",
+  email: "Email address",
+  address: "Address",
+  date_of_birth: "Date of birth",
+};
+const STANCES = [["ask", "Ask me"], ["accept", "Accept"], ["decline", "Decline"]];
+const PAST = [["ask", "Ask me"], ["decline", "Decline"]];
+const unmasked = new Set();
+
+card((draft) => {
+  if (!draft.mandate) return incomplete(draft);
+  const { mandate, status, questions = [], notes = [], reasons = [] } = draft;
+  unmask(draft);
+  return [
+    heading(`Call ${mandate.company}`, "What the agent may do", badge(status), demoMark(draft.demo)),
+    mandateRows(mandate),
+    reasons.length > 0 && note(reasons.join(" "), "bad"),
+    questions.map((question) => note(question, "warn")),
+    notes.length > 0 && fold("From earlier calls", h("ul", notes.map((each) => h("li", each)))),
+    status === "draft" && [fold("Edit", editor(draft)), choices(draft)],
+  ];
+});
+
+function incomplete({ questions, request = "" }) {
+  const errand = field("The errand", "request", request, { lines: 3, required: true });
+  const redraft = async (given) => update(await call("draft_task", given));
+  return [heading("A phone errand"), note(questions.join(" "), "warn"), form(errand, "Draft it", redraft)];
+}
+
+/** An assistant's draft arrives masked. The person confirms the whole number. */
+async function unmask(draft) {
+  if (!host.console || unmasked.has(draft.id)) return;
+  unmasked.add(draft.id);
+  const { mandate, status } = await call("get_job_status", { id: draft.id });
+  if (mandate) update({ ...draft, mandate, status: status === "pending" ? "draft" : status });
+}
+
+function choices(draft) {
+  const start = async (shown) => {
+    const job = await call("start_task", { id: shown.id });
+    if (job.status === "refused") throw new Error(job.reasons.join(" "));
+    if (job.decision && job.status === "pending") return openLink(job.decision.link);
+    update({ ...shown, status: "confirmed", questions: [] });
+    await show("get_job_status", { id: shown.id }, "How is the call going?");
+  };
+  const playMyself = async () =>
+    start(await call("draft_task", { id: draft.id, changes: { other_side: "me" } }));
+  const discard = async () => {
+    await call("cancel_job", { id: draft.id });
+    update({ ...draft, status: "cancelled", questions: [] });
+  };
+  return actions(
+    button(host.console ? "Confirm and call" : "Confirm in Remit", () => start(draft), "primary"),
+    draft.demo && host.console && button("Play the other side", playMyself),
+    button("Discard", discard, "quiet"),
+  );
+}
+
+function editor({ id, mandate }) {
+  const barred = (name) => (mandate.red_lines.includes(name) ? "decline" : "ask");
+  const stance = (name) => (mandate.options.includes(name) ? "accept" : barred(name));
+  const options = OPTIONS.filter((name) => name !== mandate.goal);
+  const timed = ["rebook", "delivery"].includes(mandate.goal);
+  const known = LANGUAGES.some(([code]) => code === mandate.language);
+  const languages = known ? LANGUAGES : [...LANGUAGES, [mandate.language, mandate.language]];
+  const shared = (fact) => (mandate.share.includes(fact) ? mandate.facts[fact] : "");
+  const text = { company: mandate.company, number: mandate.number, when: mandate.when };
+  const fields = [
+    field("Company", "company", text.company, { required: true }),
+    field("Number", "number", text.number, { type: "tel" }),
+    field("Language", "language", mandate.language, { options: languages }),
+    field("Most to pay", "limit", mandate.limit, { inputmode: "decimal", required: true }),
+    field("Currency", "currency", mandate.currency, { required: true, pattern: "[A-Z]{3}" }),
+    field("A cost past that", "fee", barred("fee"), { options: PAST }),
+    timed && field("Times that suit", "when", text.when, { hint: "Tomorrow between 2 and 4" }),
+    timed && field("Any other time", "outside_windows", barred("outside_windows"), { options: PAST }),
+    options.map((name) => field(`If offered ${name.replace("_", " ")}`, name, stance(name), { options: STANCES })),
+    Object.entries(FACTS).map(([fact, label]) => field(`May share: ${label}`, fact, shared(fact))),
+  ];
+  const save = async (given) => {
+    const edited = ["fee", "outside_windows", ...options].filter((name) => name in given);
+    const listed = (list, choice) => [
+      ...list.filter((name) => !edited.includes(name)),
+      ...edited.filter((name) => given[name] === choice),
+    ];
+    // What was shown masked, or in words, is sent back only if it was changed.
+    const changed = (names, before) =>
+      Object.fromEntries(names.filter((n) => n in given && given[n] !== before(n)).map((n) => [n, given[n]]));
+    const changes = {
+      ...changed(Object.keys(text), (name) => text[name]),
+      language: given.language,
+      limit: given.limit,
+      currency: given.currency,
+      options: listed(mandate.options, "accept"),
+      red_lines: listed(mandate.red_lines, "decline"),
+      facts: changed(Object.keys(FACTS), shared),
+    };
+    const revised = await call("draft_task", { id, changes });
+    if (!revised.mandate) throw new Error(revised.summary);
+    update(revised);
+  };
+  return form(fields, "Save", save);
+}
