@@ -10,7 +10,7 @@ from calls import line, phone
 from gate.desk import Config, Desk, OpenRoute
 from tests import standin_aws, standin_twilio
 from tests.standin_twilio import KEYS, NUMBER, PATIENCE_SECONDS
-from tests.support import FolderCase
+from tests.support import FolderCase, ServerCase
 from tests.toy_desk import person
 from wire.routes import Routes
 from wire.serve import Server
@@ -56,6 +56,26 @@ class StandInCase(unittest.TestCase):
     def stand_in(self, clock):
         self.outside.handle = self.services = Services(self.outside.url, clock=clock)
         self.twilio = self.services.twilio
+
+
+class WholeCase(StandInCase, ServerCase):
+    """A whole Remit whose phone leads to the stand-ins."""
+
+    line = "relay"
+
+    def serve(self, sections=None):
+        self.stand_in(self.clock)
+        self.start(self.services.sections(self.line) | (sections or {}), environment=KEYS)
+        self.twilio.voice_url = f"{self.gate.url}/phone/incoming"
+        self.agent, self.person = self.token("assistant", "agent"), self.token("owner", "owner")
+
+    def when_over(self, id=None):
+        while True:
+            seq = self.gate.log.state.head.seq
+            job = self.call(self.person, "get_job_status", id=id)
+            if job["status"] != "calling":
+                return job
+            self.assertGreater(self.gate.log.wait(seq, PATIENCE_SECONDS), seq, job)
 
 
 class PhoneCase(StandInCase, FolderCase):

@@ -102,7 +102,7 @@ class Stream:
             if headers[":event-type"] != "AudioEvent" or len(audio) > 16_000 or len(audio) % 2:
                 return self.throw("BadRequestException", "That is not up to a second of audio.")
             if not audio:
-                return None
+                return None  # the end of the stream
             self.chunks.put(len(audio))
             if audio.strip(b"\0"):
                 self._recognise(audio, locales)

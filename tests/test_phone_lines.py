@@ -23,6 +23,13 @@ class EitherLine:
         self.expect(line.Ended("The other side hung up."))
         self.assertEqual(self.dials(), ["ended"])
 
+    def test_the_last_words_before_a_hang_up_are_heard(self):
+        _, call, session = self.greeted()
+        session.speak("It is cancelled. Goodbye.")
+        call.end()
+        self.assertNotEqual(self.expect(line.Heard).confidence, 0)
+        self.expect(line.Ended)
+
     def test_keys_keep_the_call_and_its_order(self):
         leg, call, _session = self.greeted()
         leg.press("2#<")

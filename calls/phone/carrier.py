@@ -52,7 +52,8 @@ class Carrier(Protocol):
     def press(self, socket: WebSocket, keys: str) -> bool:
         """False if keys cannot go over the socket."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Report any words that are still being recognised, and stop."""
 
 
 def takes_the_floor(text: str) -> bool:

@@ -26,6 +26,7 @@ SCRIPT_WAIT_SECONDS_MAX = 5  # Twilio gives a webhook 15 in all
 SILENT_SECONDS = 10  # with no WebSocket for this long, Twilio is asked what became of the call
 SILENCES_MAX = 9
 PLAYBACK_SLACK_SECONDS = 2
+LAST_WORDS_SECONDS_MAX = 1
 NOBODY_REACHED = {
     "busy": "The line was busy.",
     "no-answer": "Nobody answered.",
@@ -81,7 +82,7 @@ class Leg:
         self._why_ended = "The other side hung up."
         self._socket_step = -1
         self._reconnects = 0
-        self._rung = self._answered = self._greeted = self._missed_words = False
+        self._rung = self._answered = self._greeted = self._dropped = self._missed_words = False
         self._broken = self._finishing = self._last_served = self._over = False
 
     def start(self, report: line.Report, first: Callable[[], None] = lambda: None) -> None:
@@ -113,6 +114,10 @@ class Leg:
 
     def status(self, status: str) -> None:
         """Follow the call's status. These come in any order, so none leads out of a final one."""
+        if status in FINAL and not self._finishing:
+            # The last words before a hang-up, often the confirmation, may still be on their way.
+            self._wait(lambda: not self._socket, LAST_WORDS_SECONDS_MAX)
+            self._carrier.close()
         with self._changed:
             if status in NOBODY_REACHED and not (self._answered or self._finishing):
                 self.end(line.Failed(NOBODY_REACHED[status]))
@@ -171,6 +176,7 @@ class Leg:
             if sid != self.sid or self._socket or self._broken or self._is_closing():
                 return False
             self._socket = socket
+            self._missed_words |= self._dropped
             if not self._answered:
                 self._answered = True
                 self.tell(line.Answered())
@@ -247,7 +253,7 @@ class Leg:
     def _unplug(self, on_purpose: bool = False) -> None:
         socket, self._socket = self._socket, None
         if socket:
-            self._missed_words |= not on_purpose
+            self._dropped = not on_purpose
             if self._playing:
                 self._cut_off(None, and_queued=not self._finishing)
             threading.Thread(

@@ -25,6 +25,7 @@ CONNECT_SECONDS_MAX = 5
 FAILURES_MAX = 3  # streams in a row that end with nothing heard,
 STEADY_SECONDS = 30  # unless they lasted this long
 RETRY_SECONDS = 0.25
+LAST_WORDS_SECONDS_MAX = 2.5
 AUDIO = {
     ":content-type": "application/octet-stream",
     ":event-type": "AudioEvent",
@@ -72,9 +73,11 @@ class Listener:
             self._missed_words()
 
     def close(self) -> None:
+        """End the audio, and give Transcribe a moment to write down the last of it."""
         with self._changed:
             self._closed, socket = True, self._socket
             self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._socket, LAST_WORDS_SECONDS_MAX)
         if socket:
             socket.close()
 
@@ -104,7 +107,9 @@ class Listener:
                 self._changed.notify_all()
             yield from transcripts(socket)
         finally:
-            self._socket = None
+            with self._changed:
+                self._socket = None
+                self._changed.notify_all()
             self._missed_words()  # what the stream had taken and not yet written down
             socket.release()
 
@@ -112,16 +117,17 @@ class Listener:
         def is_ready() -> bool:
             return self._closed or bool(self._socket and len(self._audio) >= CHUNK_BYTES)
 
-        while not self._closed:
+        while True:
             with self._changed:
                 ready = self._changed.wait_for(is_ready, GAP_SECONDS_MAX)
-                if not (socket := self._socket):
-                    continue
-                chunk = bytes(self._audio[:BYTES_PER_SECOND])
-                del self._audio[:BYTES_PER_SECOND]
+                socket, size = self._socket, BYTES_PER_SECOND if self._socket else 0
+                chunk, self._audio = bytes(self._audio[:size]), self._audio[size:]
             if not ready:
                 chunk = chunk.ljust(2 * int(GAP_SECONDS_MAX * BYTES_PER_SECOND / 2), b"\0")
-            socket.send(eventstream.encode(AUDIO, chunk))
+            if socket:
+                socket.send(eventstream.encode(AUDIO, chunk))  # an empty one ends the stream
+            if not chunk:
+                return
 
 
 def stream_url(options: PhoneOptions, signer: Signer, preferred: Voice) -> str:
