@@ -8,7 +8,7 @@ import traceback
 from collections import Counter
 
 from simulator.bugs import BUGS
-from simulator.judge import Broken
+from simulator.judge.stories import Broken
 from simulator.machine import CHANCES
 from simulator.run import OPERATIONS_A_SEED, run
 

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 from unittest.mock import patch
 
+from books.close import Close
+from gate import decisions
 from gate.log import Log
 from gate.road import Gate
 from gate.totals import Tally, Totals
@@ -111,3 +113,13 @@ def never_expire(right: Any, gate: Gate) -> None:
 def miss_a_repeat(right: Any, gate: Gate, digest: str, repeat_of: str | None) -> Any:
     twin = right(gate, digest, repeat_of)
     return twin if twin and twin.phase == "open" else None
+
+
+@instead_of(decisions, "bar")
+def allow_self_approval(right: Any, operation: Any, caller: Any, accepting: bool, _: bool) -> Any:
+    return right(operation, caller, accepting, True)
+
+
+@instead_of(Close, "is_locked")
+def leave_the_last_locked_month_open(right: Any, close: Close, period: str) -> bool:
+    return period < close.locked_through()

@@ -8,7 +8,17 @@ from gate.callers import Caller, with_implied
 from simulator.machine import DELAY_SECONDS_MAX, Machine, TurnedAway
 from storage import Unwritable
 
-ROLES = {"owner": ("owner", "cfo"), "ada": ("member",), "bola": ("member",)}
+ROLES = {
+    "owner": ("owner", "cfo"),
+    "ada": ("member",),
+    "bola": ("member",),
+    "cleo": ("cfo",),
+    "dayo": ("controller",),
+}
+PAYERS, ACCOUNTANTS = ("owner", "ada", "bola"), ("owner", "cleo", "dayo")
+VENDORS = ("Acme", "ACME Inc.", "Northway", "northway ltd", "Brightline", "BRIGHTLINE, LLC")
+ACCRUALS = (50, 50, 400, 400, 2500, 5000, 5001, 12_000, 30_000)
+MONTHS = ("2026-10", "2026-11", "2026-12", "2027-01", "2027-02")
 SPELLINGS = ("0803123{}", "+234 803 123 {}", "234803123{}", "(0803) 123-{}")
 PLANS = (500, 1000, 3500)
 AMOUNTS = (500, 500, 2000, 9000, 25_000, 50_000, 50_001)
@@ -16,6 +26,10 @@ LIMITS = {
     "payments.each": (5000, 50_000, 50_000),
     "payments.day": (20_000, 100_000, 400_000, 400_000),
     "payments.server-day": (150_000, 1_000_000, 1_000_000),
+    "books.vendor-approval": (1000, 5000, 40_000),
+    "books.account-approval": (5000, 40_000),
+    "books.automatic-cap": (3000, 25_000),
+    "books.vendor-ceiling": (20_000, 50_000, 200_000),
 }
 PAUSES = (1, 1, 1, 2, 2, 5, 5, 30, 300, 900, 4 * 3600, 86_400)
 
@@ -32,11 +46,14 @@ class Crowd:
         self._known: deque[tuple[str, str]] = deque(maxlen=4)  # whose, and the id
         self._acts = (
             *[self._pay] * 10,
-            *[self._repeat] * 4,
-            *[self._answer] * 12,
+            *[self._accrue] * 4,
+            *[self._repeat] * 5,
+            *[self._answer] * 16,
             *[machine.work] * 8,
             *[self._pause] * 4,
             self._cancel,
+            self._undo,
+            self._close_books,
             self._look,
             self._settle,
             self._change_limit,
@@ -60,7 +77,17 @@ class Crowd:
                 {"capability": "transfer", "recipient": f"012345{ending}", "bank": "GTB"},
             )
         )
-        self._ask(pick(list(ROLES)), "execute_transaction", {"amount": amount} | request)
+        self._ask(pick(PAYERS), "execute_transaction", {"amount": amount} | request)
+
+    def _accrue(self) -> None:
+        pick = self._chance.choice
+        request = {
+            "amount": pick(ACCRUALS),
+            "account": pick(("rent", "Expenses:Freight", "Legal")),
+            "vendor": pick(VENDORS),
+            "period": pick(MONTHS),
+        }
+        self._ask(pick(ACCOUNTANTS), "accrual_propose", request)
 
     def _repeat(self) -> None:
         if self._asked:
@@ -77,10 +104,11 @@ class Crowd:
         return str(reply["id"])
 
     def _about_one(self, tool: str, agents: float, **arguments: object) -> None:
-        """Call a tool about a recent operation, usually as the person whose it is."""
+        """Call a tool about a recent operation, usually as someone who may."""
         if self._known:
             person, id = self._chance.choice(self._known)
-            person = self._chance.choice((person,) * 12 + tuple(ROLES))
+            likely = ACCOUNTANTS * 8 if id.startswith("acc") else (person,) * 24
+            person = self._chance.choice((*likely, *ROLES))
             by = caller(person, self._chance.random() < agents)
             self._machine.call(by, tool, id=id, **arguments)
 
@@ -91,6 +119,29 @@ class Crowd:
     def _cancel(self) -> None:
         self._about_one("cancel_transaction", 0.8)
 
+    def _undo(self) -> None:
+        self._about_one(self._chance.choice(("void_entry", "reverse_entry")), 0.2, reason="Wrong")
+
+    def _close_books(self) -> None:
+        pick = self._chance.choice
+        two_people = {
+            "id": "books.two-people",
+            "kind": "accrual",
+            "verdict": "ask",
+            "over": 10_000,
+            "per": ["period", "vendor"],
+            "approvers": ["controller", "cfo"],
+            "enabled": pick((True, False)),
+        }
+        choices: dict[str, dict[str, Any]] = {
+            "lock_period": {"period": pick(MONTHS[:3])},
+            "reopen_period": {"period": pick(MONTHS[:3]), "reason": "A late bill"},
+            "export_entries": {"period": pick(MONTHS), "system": "quickbooks"},
+            "update_settings": {"rules": [two_people]},
+        }
+        tool, by = pick(list(choices)), caller("owner", self._chance.random() < 0.2)
+        self._machine.call(by, tool, **choices[tool])
+
     def _look(self) -> None:
         self._about_one("get_transaction_status", 0.8)
 
@@ -100,7 +151,7 @@ class Crowd:
         for operation in machine.gate.open_operations("payment"):
             old = machine.gate.log.now() > operation.moved_at + 2 * DELAY_SECONDS_MAX
             if operation.status == "unknown" and old:
-                paid = machine.judge.paid(machine.judge.stories[operation.id])
+                paid = machine.judge.payments.taken(machine.judge.stories[operation.id])
                 outcome = "succeeded" if paid else "failed"
                 by = caller(operation.person, self._chance.random() < 0.2)
                 machine.call(

@@ -12,8 +12,10 @@ from pathlib import Path
 from random import Random
 from typing import Any, get_args
 
+from books import desk as books
 from gate import tools
 from gate.callers import Caller
+from gate.desk import Config
 from gate.log import Log
 from gate.road import Gate
 from payments import desk as payments
@@ -23,7 +25,8 @@ from payments.simulated.network import Direct
 from payments.vendors.vendor import Options
 from protocol.catalog import Catalog, ToolError
 from simulator.disk import Crash, Disk, Shelf
-from simulator.judge import Broken, Judge
+from simulator.judge import Judge
+from simulator.judge.stories import Broken
 from storage.items import Items
 from storage.logfile import LogFile
 from wire.fetch import Fetched, NoReply, NotSent
@@ -39,6 +42,7 @@ VENDORS = Section(
         "paystack": Options("paystack", "http://localhost/paystack"),
     }
 )
+BOOKS = Config({}, {}, books=[Path(__file__).with_name("books.csv")])
 KEYS = {f"{kind.upper()}_{key}": "made-up" for kind in ADAPTERS for key in ADAPTERS[kind].KEYS}
 
 # The chance of each fault where it can happen. A seed turns each off, or up, for its whole run.
@@ -89,7 +93,12 @@ class Machine:
         gate = self.gate = Gate(log, Items(self._items), self.chance.randbytes, "http://remit")
         vendors = open_vendors(VENDORS, KEYS, self._fetch, log.now)
         self.catalog = Catalog(partial(tools.guard, gate))
-        for desk in (tools.open_desk(gate), payments.assemble(gate, vendors, self._spawn)):
+        for open_desk in (
+            tools.open_desk,
+            partial(books.open_desk, config=BOOKS, demo=False),
+            partial(payments.assemble, vendors=vendors, spawn=self._spawn),
+        ):
+            desk = open_desk(gate)
             gate.install(desk)
             for offers in desk.offers:
                 self.catalog.add(offers, desk.name)
@@ -107,7 +116,7 @@ class Machine:
         except ToolError as error:
             raise TurnedAway from error
         self.fails("")  # a dead server sends no reply
-        self.judge.replied(caller, tool, arguments, reply)
+        self.judge.replied(caller.person, tool, arguments, reply)
         return reply
 
     def pass_time(self, seconds: int) -> None:
@@ -177,7 +186,7 @@ class Machine:
             raise NotSent("the connection was refused")
         request = partial(self._network, method, url, headers, body, seconds)
         if url.endswith(PAYING):
-            self.judge.leaving(body or b"")
+            self.judge.payments.leaving(body or b"")
             if self._happens("late request"):
                 self._late.append((self.time + self.chance.randint(1, DELAY_SECONDS_MAX), request))
                 raise NoReply("the reply did not come in time")

@@ -12,7 +12,7 @@ from unittest.mock import patch
 from gate.log import Log
 from simulator.crowd import Crowd, caller
 from simulator.disk import Crash, Shelf
-from simulator.judge import SPENT, Broken, require
+from simulator.judge.stories import SPENT, Broken, require
 from simulator.machine import Machine
 from storage import Unwritable
 from storage.logfile import LogFile

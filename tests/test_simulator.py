@@ -6,7 +6,7 @@ import unittest
 
 from simulator.__main__ import main
 from simulator.bugs import BUGS
-from simulator.judge import Broken
+from simulator.judge.stories import Broken
 from simulator.run import run
 
 
@@ -14,7 +14,7 @@ class Simulator(unittest.TestCase):
     def test_the_promises_hold_and_a_seed_replays_exactly(self):
         runs = [run(seed, 200) for seed in (1, 2, 3)]
         self.assertEqual(run(1, 200), runs[0])
-        for happening in ("payment succeeded", "race", "lost reply"):
+        for happening in ("payment succeeded", "accrual posted", "race", "lost reply"):
             self.assertTrue(any(counts[happening] for counts in runs), happening)
 
     def test_a_planted_bug_prints_the_seed_that_replays_it(self):

@@ -1,0 +1,54 @@
+"""What the judge remembers of an operation, and how it objects."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+Record = dict[str, Any]
+DAY_SECONDS, REPEAT_SECONDS = 86_400, 600
+OPEN, SPENT = ("pending", "sending", "unknown"), ("succeeded", "posted", "exported")
+
+
+class Broken(BaseException):
+    """A promise is broken. It is no `Exception`, so the product cannot swallow it."""
+
+
+@dataclass(eq=False)
+class Story:
+    """One operation as the disk tells it."""
+
+    first: Record
+    status: str
+    spent_at: int | None = None
+    accepted_by: list[str] = field(default_factory=list)
+    attempts: list[tuple[str, str]] = field(default_factory=list)  # vendor and reference
+
+    def __getitem__(self, name: str) -> Any:
+        return self.first[name]
+
+    def __str__(self) -> str:
+        return f"{self['id']} ({self.status})"
+
+    def counts(self, since: int = 0) -> bool:
+        return self.status in OPEN or (self.status in SPENT and (self.spent_at or 0) > since)
+
+
+def require(holds: object, promise: str, about: object = "") -> None:
+    if not holds:
+        raise Broken(f"{promise}: {about}" if about else promise)
+
+
+def require_no_twin(story: Story, to_the_same_party: Iterable[Story], latest: int) -> None:
+    if story.status == "new" and "repeat_of" not in story.first:
+        for other in to_the_same_party:
+            same = all(other[name] == story[name] for name in ("person", "minor", "terms"))
+            recent = other.counts(latest - REPEAT_SECONDS)
+            require(not (same and recent), "A repeated request is the same request", story)
+
+
+def total(stories: Iterable[Story]) -> int:
+    return sum(story["minor"] for story in stories)
+
+
+def by_agent(record: Record) -> bool:
+    return bool(record["credential"].startswith("agent"))
