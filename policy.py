@@ -106,6 +106,12 @@ class Rule:
         return (self.reason or f"Rule {self.id} says {self.verdict}.").replace("{limit}", limit)
 
     @cached_property
+    def alone(self) -> Verdict:
+        return Verdict(
+            self.verdict, (self.id,), (self.words,), tuple(dict.fromkeys(self.approvers))
+        )
+
+    @cached_property
     def scope(self) -> list[list[tuple[str, list[str]]]]:
         return [
             [(name, [value.casefold() for value in part[name]]) for name in sorted(part)]
@@ -123,6 +129,8 @@ class Rule:
         return {n: int((self.over or Decimal()).scaleb(n)) for n in (0, 2, 3)}
 
     def covers(self, terms: Mapping[str, str]) -> bool:
+        if not (self.when or self.unless or self.between):
+            return True
         when, unless, between = self.scope
         for name, values in when:
             if terms.get(name) not in values:
@@ -161,12 +169,13 @@ def decide(commitment: Commitment, rules: Iterable[Rule], totals: Mapping[str, T
     settling = matched.get("deny") or matched.get("ask") or matched.get("allow")
     if not settling:
         return Verdict("deny", (), ("No rule allows this.",))
-    return Verdict(
-        settling[0].verdict,
-        tuple([rule.id for rule in settling]),
-        tuple([rule.words for rule in settling]),
-        tuple({role: None for rule in settling for role in rule.approvers}),
-    )
+    verdict = settling[0].alone
+    for rule in settling[1:]:
+        approvers = tuple(dict.fromkeys(verdict.approvers + rule.approvers))
+        verdict = Verdict(
+            rule.verdict, (*verdict.rules, rule.id), (*verdict.reasons, rule.words), approvers
+        )
+    return verdict
 
 
 def only_tightens(new: Rule, rules: Mapping[str, Rule]) -> bool:

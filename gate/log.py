@@ -18,7 +18,7 @@ from storage.items import Shelf
 
 T = TypeVar("T")
 SNAPSHOT = "snapshot"
-SNAPSHOT_FORMAT = b"1"  # raise it whenever `State.save` changes: old snapshots are then ignored
+SNAPSHOT_FORMAT = b"2"  # raise it whenever `State.save` changes: old snapshots are then ignored
 SNAPSHOT_TAIL_RECORDS = 20_000
 
 
@@ -94,8 +94,10 @@ class Log:
         """Add a record after the head that the state shows. Only inside `write`."""
         if self._writer != threading.get_ident():
             raise RuntimeError("append outside a write")
-        record.update(event=event, desk=desk, by=by.person, credential=by.credential)
-        record.setdefault("at", self.now())
+        record["event"], record["desk"] = event, desk
+        record["by"], record["credential"] = by.person, by.credential
+        if "at" not in record:
+            record["at"] = self.now()
         head, line = audit.seal(self.state.head, record)
         self._lines.append(head.seq, line)
         return self.state.apply(head, record)

@@ -4,6 +4,7 @@ import hashlib
 import re
 from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple, NotRequired, TypedDict
 
 from gate.callers import OWNER, ROLES, SERVER, Caller, with_implied
@@ -149,10 +150,11 @@ class People:
         credential = self._live(key)
         if not credential or credential["use"] != use:
             return None
-        role, roles = credential["role"], self.roles(credential["person"])
+        held = self._log.entry(PEOPLE, credential["person"]) or ()
+        role = credential["role"]
         return Caller(
             credential["person"],
-            roles & with_implied([role]) if role in ROLES else roles,
+            _usable(role, *held),
             credential.get("parent") or credential["id"],
             agent or role == "agent",
             frozenset(credential["desks"]) if "desks" in credential else None,
@@ -175,6 +177,12 @@ class People:
 
     def _token(self) -> str:
         return "rmt_" + urlsafe_b64encode(self._random(30)).decode()
+
+
+@cache
+def _usable(role: str, *held: str) -> frozenset[str]:
+    """The roles that a credential gives to a person who holds these."""
+    return with_implied(held) & with_implied([role] if role in ROLES else held)
 
 
 def person_name(name: str) -> str:

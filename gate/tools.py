@@ -87,7 +87,9 @@ def guard(gate: Gate, caller: Caller, desk: str, effect: Effect, run: Callable[[
         fields = error.fields if isinstance(error, ToolError) else {}
         raise ToolError(gate.log.redactor.text(str(error)), **fields) from None
     except Unwritable as error:
-        raise ToolError(f"That was perhaps not recorded, and nothing acts unrecorded: {error}.") from None
+        raise ToolError(
+            f"That was perhaps not recorded, and nothing acts unrecorded: {error}."
+        ) from None
 
 
 def standing(gate: Gate, operation: Operation) -> Standing:

@@ -1,6 +1,7 @@
 """Running totals. An open operation always counts; a kept one counts until its window passes."""
 
 from collections.abc import Callable, Iterable, Mapping
+from operator import itemgetter
 from typing import Any
 
 from gate.operations import Operation
@@ -16,14 +17,14 @@ class Tally:
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self._names = ("currency", *(rule.per or ()))
+        self._values = itemgetter("currency", *(rule.per or ("currency",)))
         self._seconds = (rule.hours or 0) * 3600
         self.sums: dict[str, list[int]] = {}  # [minor, operations]
         self.windows: dict[str, dict[str, list[int]]] = {}  # by operation id, [kept_at, minor]
 
     def key(self, terms: Mapping[str, str], demo: bool) -> str:
         """Currencies are never added together, and the demo never counts toward real totals."""
-        values = "\x1f".join([terms[name] for name in self._names])
+        values = "\x1f".join(self._values(terms))
         return f"demo\x1e{values}" if demo else values
 
     def total(self, key: str, now: int) -> Total:
@@ -81,11 +82,11 @@ class Totals:
         itself: Operation | None = None,
     ) -> dict[str, Total]:
         """The totals that `policy.decide` needs, leaving out an open operation being rechecked."""
-        terms, totals = commitment.all_terms(), {}
+        terms, totals, tallies = commitment.all_terms(), {}, self._tallies.get(commitment.kind, {})
         for rule in rules:
             if rule.per is None:
                 continue
-            tally = self.tally(rule)
+            tally = tallies.get(rule.total_name) or self.tally(rule)
             try:
                 total = tally.total(tally.key(terms, demo), now)
             except KeyError:

@@ -30,7 +30,7 @@ class LogFile:
         self._file = open(path, "a+b", buffering=0, opener=private)  # noqa: SIM115
         self._reader = open(path, "rb", buffering=0)  # noqa: SIM115
         self._reading = threading.Lock()
-        self._flushing = threading.Lock()
+        self._flushing, self._idle = False, threading.Condition(threading.Lock())
         self._ends = array("Q", [0])  # where each durable line ends; line 0 is empty
         self._digest = hashlib.sha256()  # of the durable lines
         self._waiting: dict[int, bytes] = {}
@@ -65,16 +65,26 @@ class LogFile:
         self._waiting[seq] = line
 
     def sync(self, seq: int) -> None:
-        if seq < len(self._ends):
-            return
-        with self._flushing:
-            if seq >= len(self._ends) and not self.failure:
+        """Whoever finds the disk idle writes for everyone. The rest wait, and may find it done."""
+        while seq >= len(self._ends):
+            with self._idle:
+                while self._flushing and seq >= len(self._ends):
+                    self._idle.wait()
+                if seq < len(self._ends):
+                    return
+                if self.failure:
+                    raise Unwritable(self.failure)
+                self._flushing = True
+            try:
                 self._write_waiting()
-        if seq >= len(self._ends):
-            raise Unwritable(self.failure)
+            finally:
+                with self._idle:
+                    self._flushing = False
+                    self._idle.notify_all()
 
     def bookmark(self, seq: int) -> dict[str, Any]:
-        with self._flushing:
+        with self._idle:
+            self._idle.wait_for(lambda: not self._flushing)
             return {"sha256": self._digest.hexdigest(), "ends": b64encode(self._ends).decode()}
 
     def resume(self, bookmark: dict[str, Any]) -> bool:
@@ -91,7 +101,8 @@ class LogFile:
         return True
 
     def close(self) -> None:
-        with self._flushing, self._reading:
+        with self._idle, self._reading:
+            self._idle.wait_for(lambda: not self._flushing)
             self.failure = "Remit is stopping"
             self._file.close()
             self._reader.close()
