@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import importlib
+import json
 import logging
 import os
 import signal
@@ -47,12 +48,7 @@ class Running(NamedTuple):
 
 
 def desk_modules() -> dict[str, ModuleType]:
-    here = Path(__file__).parent
-    return {
-        name: importlib.import_module(f"{name}.desk")
-        for name in DESKS
-        if (here / name / "desk.py").exists()
-    }
+    return {name: importlib.import_module(f"{name}.desk") for name in DESKS}
 
 
 @contextlib.contextmanager
@@ -171,14 +167,17 @@ def serve(config: Config, port: int | None) -> int:
 
 
 def greeting(gate: Gate, site: Site) -> str:
+    desks = [f"{d.name}{' (demo)' * d.demo}" for d in gate.desks.values() if d.name != "gate"]
+    opening = f"Remit is serving {site.local_url}/mcp with {', '.join(desks)}."
+    if site.config.sections.get("log", {}).get("format") == "json":
+        # This output goes to a log store, which is no place for a credential.
+        return json.dumps({"level": "INFO", "message": f"{opening} To sign in, run `signin`."})
     owner = gate.people.owner()
     token = gate.people.issue(SERVER, "curl", owner, "agent", seconds=CURL_TOKEN_DAYS * 86_400)
     body = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_settings"}}'
     quoted = '"' + body.replace('"', '\\"') + '"' if sys.platform == "win32" else f"'{body}'"
-    desks = [f"{d.name}{' (demo)' * d.demo}" for d in gate.desks.values() if d.name != "gate"]
     return (
-        f"Remit is serving {site.local_url}/mcp with {', '.join(desks)}.\n"
-        f"Its data is in {site.config.data}\n\n"
+        f"{opening}\nIts data is in {site.config.data}\n\n"
         f"Sign in (the link works once):\n  {signin.link(gate, SERVER, owner)}\n\n"
         f"Or call it as your assistant would (the token lasts {CURL_TOKEN_DAYS} days):\n"
         f'  curl -s {site.local_url}/mcp -H "Authorization: Bearer {token}"'

@@ -71,6 +71,9 @@ class Lifecycle(NamedTuple):
         f"{operation.commitment.amount} for {operation.commitment.counterparty}"
     )
 
+    # The id of another operation whose decision stands for this one's, and has the same terms.
+    decision: Callable[[Operation], str | None] = lambda operation: None
+
     def phase(self, status: str) -> Phase:
         if status == "pending" or status in self.open:
             return "open"

@@ -111,7 +111,9 @@ class Gate:
         def step() -> Operation:
             self.expire()
             operation = self.find(caller, id)
-            self.admit(caller, operation.desk, "settle", "answer a decision", self.link(id))
+            operation = self.operation(self._life(operation).decision(operation) or id)
+            link = self.link(operation.id)
+            self.admit(caller, operation.desk, "settle", "answer a decision", link)
             if operation.status != "pending":
                 raise ToolError(f"That decision is closed: it is {operation.status}.")
             if digest not in (None, operation.digest):
@@ -120,7 +122,8 @@ class Gate:
                 raise ToolError(why)
             if answer == "accept":
                 return self._accept(caller, operation, detail)
-            return self.move(id, "declined" if answer == "decline" else "countered", caller, detail)
+            event = "declined" if answer == "decline" else "countered"
+            return self._move(operation, event, caller, {}, detail)
 
         return self.log.write(step)
 

@@ -41,11 +41,11 @@ class Intent:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     slots: tuple[str, ...] = ()  # read in this order, each from what the others left
     needs: tuple[str, ...] = ()  # asked for in this order
-    refers: tuple[str, ...] = ()  # arguments that "it" or "that one" supplies from memory
+    refers: Mapping[str, str] = field(default_factory=dict)  # details that memory can supply
     carries: str = ""  # a remembered set of arguments to start from
     writes: bool = False
     undo: str = ""  # the tool that withdraws it, so that a correction can replace it
-    revises: bool = False  # a correction is the same tool again, with the result's id
+    revises: bool = False  # a correction is the same tool again, on the result's id
     next: tuple[str, ...] = ()  # suggestions to follow it
 
 

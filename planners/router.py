@@ -85,8 +85,8 @@ class Router:
         details = slots.read(fresh.phrases, intent.slots, text, utterance)
         carried = self._memory.get(intent.carries, {})
         fresh.values = {**carried, **details.values, **fresh.values}
-        for name in intent.refers:
-            if name not in fresh.values and (value := self._referred(name, text)):
+        for name, remembered in intent.refers.items():
+            if name not in fresh.values and (value := self._referred(remembered, text)):
                 fresh.values[name] = value
         return self._next_step(fresh, details.doubts)
 
@@ -166,9 +166,11 @@ class Router:
         if not (details.values or details.doubts):
             return None
         ran = request.result if intent.writes else None
-        request.values |= details.values
-        if ran and intent.revises:
+        earlier, request.values = request.values, request.values | details.values
+        if ran and intent.revises and "id" in ran:
             request.values["id"] = ran["id"]
+        elif ran and intent.revises:  # too vague to have been kept, so it is said again with more
+            request.values |= {k: f"{earlier[k]} {words}" for k, words in details.values.items()}
         elif ran and ran.get("status") != "refused":
             if not intent.undo:
                 return Plan(say="That is done already, so I cannot change it now.")
