@@ -1,6 +1,6 @@
 """What the agent does on each move of `calls.moves`. A method may return a further cue.
 
-It agrees in one place, `_accept`, which only an offer that the gate has recorded as agreed reaches.
+Every agreement passes `_agree`, which only an offer that the gate has recorded as agreed reaches.
 """
 
 import re
@@ -55,7 +55,9 @@ class Agent:
         self.question: Question | None = None
         self.accepting: tuple[str, Ruling] | None = None  # in the turn that is being gathered
         self.result = ""  # the ending that the other side's words have earned
-        self.disputed = self.stated = self.can_transfer = False
+        self.disputed = self.stated = self.can_transfer = self.awaits_reference = False
+        self.lines_heard = 0
+        self._checked_at: int | None = None
         self._reworded: tuple[str, str] | None = None
         self._tries: Counter[object] = Counter()
 
@@ -104,7 +106,7 @@ class Agent:
             self._voice.introduced = False
 
     def state_purpose(self) -> str | None:
-        if self.result in ("done", "promised", "answered"):
+        if self.is_confirmed:
             return "settled"
         if "greeting" in self.heard.acts and "asks_purpose" in self.heard.acts and self.stated:
             self._voice.introduced = False  # someone new
@@ -141,11 +143,12 @@ class Agent:
             return self._decline(ruling)
         offer = self._clerk.offer(ruling, self._deal.mandate, self._turn)
         if offer.status == "pending":
+            self._deal.refuse(ruling)  # until the person says otherwise
             return self._ask(offer, ruling)
         return self._accept(offer.id, ruling) if offer.status == "agreed" else self._decline(ruling)
 
     def confirm(self) -> str | None:
-        if self.result in ("done", "promised", "answered"):
+        if self.is_confirmed:
             self.disputed &= "waives" not in self.heard.acts
             return "settled"
         if self._deal.mandate.goal == "question" or self._deal.lacks_time():
@@ -213,17 +216,24 @@ class Agent:
             story.follow_up = heard.when.day or today + timedelta(REFUND_DAYS)
 
     def take_confirmation(self) -> str | None:
+        heard, story = self.heard, self._story
         self.withdraw()
-        if not self.stated and not self._story.agreed:
-            return self.state_purpose()  # they cannot have done what they were not asked
-        self.note_confirmation()
-        if self._deal.unagreed(self.heard.options):
+        if self._deal.unagreed(heard.options):
+            self.note_confirmation()
             self.disputed = True
             self._say("object")
             return "settled"
-        if self._story.reference or self._tries["reference"]:
+        if not self.stated and not story.agreed:
+            return self.state_purpose()  # they cannot have done what they were not asked
+        is_about_it = heard.options or heard.when.day or story.agreed or self._checking
+        if not (is_about_it or "refund_promised" in heard.acts):
+            return self._check()  # "your account is updated" is not "it is cancelled"
+        self.note_confirmation()
+        if self._deal.standing:
+            self._say("no_charge")
+        if story.reference or self.awaits_reference:
             return "settled"
-        self._tries["reference"] += 1
+        self.awaits_reference = True
         return self._say("ask_reference")
 
     def take_answer(self) -> str:
@@ -235,21 +245,35 @@ class Agent:
         return "settled"
 
     def check_status(self) -> str | None:
-        if self.result in ("done", "promised", "answered"):
+        """Make what sense can be made of a line that neither proposes nor asks anything."""
+        acts, goal = self.heard.acts, self._deal.mandate.goal
+        if self.is_confirmed:
             return "settled"
-        if "yes" in self.heard.acts and self._deal.standing:  # to "without the charge?"
+        if "yes" in acts and self._checking:
+            return self.take_confirmation()
+        if "yes" in acts and self._deal.standing:  # to "without the charge?"
             self._deal.standing = ()
             return self.confirm()
+        if "no" in acts and self._tries["persist", None]:  # to "is there another way?"
+            return "refused"
         if cue := self._counted("stall", "stalled"):
             return cue
-        return self._say("ask_status") if self._story.agreed else self.state_purpose()
+        if self._story.agreed or goal in self.heard.options:
+            return self._check()
+        return self._say("thanks") if "yes" in acts and self.stated else self.state_purpose()
 
     def demur(self) -> str | None:
         if cue := self._counted("stall", "stalled"):
             return cue
-        if self.stated:
+        if self.stated and not self._deal.lacks_time():
             self._say("do_not_know")
         return self.state_purpose()
+
+    def recap(self) -> str | None:
+        agreed = self._story.agreed
+        terms = wording.terms(agreed, self._deal.mandate.currency)
+        self._voice.say(phrase("recap", terms=terms), phrase("decline_plain"), agreed=agreed)
+        return None
 
     def repeat(self) -> str | None:
         if not self._voice.last:
@@ -268,12 +292,18 @@ class Agent:
         self._say("relay_begins")
 
     def pass_on(self) -> None:
+        """A person's own yes is recorded like any other, and is under the server's limits."""
         self.withdraw()
+        (spoken, original, agrees), ruling = self.words, self.ruling
+        if agrees and ruling.offers:
+            ruling = ruling._replace(verdict="allow", reasons=("You agreed in your own words.",))
+            offer = self._clerk.offer(ruling, self._deal.mandate, self._turn)
+            if offer.status != "agreed":
+                self._clerk.move(offer.id, "cancelled")
+                self._voice.blocks(original, list(offer.verdict.reasons))
+                return
+            self._agree(offer.id, ruling)
         self.stated = True
-        spoken, original, agrees = self.words
-        if agrees:  # the person's own yes counts toward the call's total too
-            self._deal.agree(self.ruling)
-            self.ruling = Ruling("none")
         self._voice.add_checked(spoken, original, relayed=True)
 
     def note_message(self) -> None:
@@ -284,6 +314,21 @@ class Agent:
         return self._voice.say(phrase(key, terms=terms), agreed=ruling.offers)
 
     @property
+    def is_confirmed(self) -> bool:
+        return self.result not in ("", "callback")
+
+    @property
+    def _checking(self) -> bool:
+        """Whether the line in hand answers "has it been completed?"."""
+        return self._checked_at == self.lines_heard - 1
+
+    def _check(self) -> str | None:
+        self._checked_at = self.lines_heard
+        goal = phrase(f"option.{self._deal.mandate.goal}")
+        self._voice.say(phrase("ask_status", goal=goal))
+        return None
+
+    @property
     def _turn(self) -> int:
         return len(self._story.transcript) - 1
 
@@ -291,13 +336,16 @@ class Agent:
         if not self.read_back("accept", ruling):
             self._clerk.move(id, "cancelled")
             return "unspeakable"
-        self._deal.agree(ruling)
-        self.accepting = id, ruling
+        self._agree(id, ruling)
         if not costs(self._story.agreed):
             self._say("no_charge")
         if self.heard.acts & REPORTS:
             self.note_confirmation()
         return None
+
+    def _agree(self, id: str, ruling: Ruling) -> None:
+        self._deal.agree(ruling)
+        self.accepting, self.ruling = (id, ruling), Ruling("none")
 
     def _decline(self, ruling: Ruling) -> str | None:
         self._deal.refuse(ruling)

@@ -5,6 +5,7 @@ It has no thread and reads no clock, so a test or a simulator can run a whole ca
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from calls import line, wording
@@ -13,17 +14,16 @@ from calls.clerk import Clerk
 from calls.deal import Deal, costs
 from calls.errand import Brief, Entry, Story, local
 from calls.gatekeeper import Ruling
-from calls.hearing import Heard, hear
+from calls.hearing import LINE_CHARACTERS_MAX, Heard, hear
 from calls.interpreter import Interpreter, Reading
 from calls.moves import ENDINGS, MOVES, QUIET_SECONDS, State, cue_of
 from calls.relay import Words
 from calls.voice import Voice
 from calls.wording import phrase
 from gate.operations import iso
-from language import grammar
 
 TRANSCRIPT_LINES_MAX = 400
-LINE_CHARACTERS_MAX = 4_000
+ANSWER_CHARACTERS_MIN = 10  # unless it is a yes, a no or a figure
 CLARIFY_SECONDS = 3
 PLAYING_SECONDS_MAX = 30  # silence does not count while a turn plays
 ANSWERS = {"agreed": "accepted", "allowed": "accepted", "refused": "declined"}
@@ -169,18 +169,9 @@ class Conversation:
             return None
         if len(self.story.transcript) >= TRANSCRIPT_LINES_MAX:
             return "talk_cap"
-        language = event.language.partition("-")[0] or grammar.detect(text, voice.language)
         now = local(voice.now, mandate.zone)
-        confidence = 1.0 if event.confidence is None else event.confidence
-        if text != event.text:
-            confidence = 0.0  # what was cut off may have held a fee
-        heard = hear(
-            text,
-            language if wording.speaks(language) else None,
-            now,
-            confidence,
-            currency=mandate.currency,
-        )
+        heard = self._understand(event, now)
+        language = heard.lang
         if self.state == "holding" and _is_announcement(heard):
             self._announcement(heard, event, language)
             return None
@@ -195,7 +186,10 @@ class Conversation:
         self._write(heard, event, language, cue, ruling, reading)
         self._learn(heard, ruling)
         self.agent.heard = heard
-        if ruling.offers or self.state != "relaying":  # in relay, an offer waits for the person
+        self.agent.lines_heard += 1
+        if cue == "recap":
+            self.agent.ruling = Ruling("none")
+        elif ruling.offers or self.state not in ("relaying", "asking"):  # else it awaits the person
             self.agent.ruling = ruling
         if "waives" in heard.acts:
             self._cut_off.clear()  # those terms are no longer theirs
@@ -205,20 +199,37 @@ class Conversation:
             self._clarify()
         return "speech" if self.state in UNKNOWN_CALLER and cue != "scam" else cue
 
+    def _understand(self, event: line.Heard, now: datetime) -> Heard:
+        text, spoken = event.text[:LINE_CHARACTERS_MAX], self.voice.language
+        if not wording.speaks(spoken):
+            return Heard(text, spoken)
+        confidence = 1.0 if event.confidence is None else event.confidence
+        currency = self.deal.mandate.currency
+        heard = hear(event.text, event.language or spoken, now, confidence, currency)
+        if self.agent.awaits_reference and not heard.reference:  # a bare number is no price here
+            labelled = wording.render(phrase("reference_is", words=text), spoken)
+            answer = hear(labelled, spoken, now, confidence, currency)
+            heard = answer if answer.reference and not answer.offers else heard
+        return heard._replace(text=text)
+
     def _in_context(self, cue: str, heard: Heard, ruling: Ruling) -> str:
         agent = self.agent
         if cue == "scam":
             if self.setup.incoming:
                 self.story.message = heard.text
             return "scam" if self.setup.incoming else "suspect"
-        if self.state == "holding" and cue not in ("hold", "other", "question", "greeting"):
+        if self.state == "holding" and cue not in ("hold", "other", "question"):
             # Whoever ends a hold with a greeting is someone new.
             self.voice.introduced &= "greeting" not in heard.acts
         if self.deal.mandate.goal == "question" and agent.stated and self.state != "relaying":
             tells = cue in ("offer", "done", "promise", "refusal", "confirm")
-            plain = cue in ("other", "leaving") and not heard.acts & {"goodbye", "thanks"}
-            if tells or (plain and (self.state != "holding" or heard.acts or heard.when.start)):
+            is_pointed = heard.acts & {"yes", "no"} or any(map(str.isdigit, heard.text))
+            is_full = self.state != "holding" and len(heard.text) >= ANSWER_CHARACTERS_MIN
+            plain = cue in ("other", "leaving") and "goodbye" not in heard.acts
+            if tells or (plain and (is_pointed or is_full)):
                 return "answer"
+        if cue == "offer" and "recaps" in heard.acts and self.deal.restates(ruling):
+            return "recap"
         if cue == "offer" and agent.question and agent.question.ruling:
             return "question" if agent.question.ruling.offers == ruling.offers else cue
         return cue
@@ -319,7 +330,7 @@ class Conversation:
             about = cue_of(heard, bool(terms)) if wording.speaks(language) else "unchecked"
             entry["translation"] = wording.render(phrase(f"about.{about}", terms=terms), reader)
             entry["translated_by"] = "summary"
-        if ruling.verdict != "none" and cue not in ("answer", "menu"):
+        if ruling.verdict != "none" and cue not in ("answer", "menu", "recap"):
             entry["verdict"], entry["reasons"] = ruling.verdict, list(ruling.reasons)
             entry["terms"] = wording.render(terms, reader)
         self.story.transcript.append(entry)
@@ -347,6 +358,13 @@ class Conversation:
         if ending == "missed" and self.story.message:
             ending = "message"
         self.ending, self.story.why = ending, why if ending in ("failed", "broken") else ""
+        if agent.is_confirmed and self.deal.standing:
+            cost = wording.render(
+                wording.terms(self.deal.standing, self.deal.mandate.currency), "en"
+            )
+            self.story.why = (
+                f"They never withdrew {cost}, which I did not accept, so check your bill."
+            )
 
 
 def _joined(first: line.Heard | None, second: line.Heard) -> line.Heard:

@@ -6,6 +6,7 @@ is not slipped back in by a bare "shall I go ahead?".
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from typing import cast
 
@@ -23,17 +24,21 @@ class Deal:
     def __init__(self, mandate: Mandate, call: str, story: Story) -> None:
         self.mandate, self._call, self._story = mandate, call, story
         self.turned_down: list[tuple[Offer, ...]] = []  # by the person, who is not asked again
+        self._day: date | None = None  # the last that they named
         self.standing: tuple[Offer, ...] = ()  # costs that were refused and are not withdrawn
 
     def weigh(self, heard: Heard, reading: Sequence[Offer] = ()) -> Ruling:
         """The ruling on what is new in a line."""
         if "waives" in heard.acts or costs(heard.offers):
             self.standing = ()
-        offers = heard.offers
+        self._day = heard.when.day or self._day
+        offers = tuple(map(self._dated, heard.offers))
         if heard.acts & REPORTS:
             offers, reading = self._new(offers), self._new(reading)
         if "asks_confirm" not in heard.acts and all(map(self._is_goal, (*offers, *reading))):
             return self.judge(heard, ())  # "I can help you cancel" proposes nothing yet
+        if offers and not reading and all(map(self._lacks_hour, offers)):
+            return self.judge(heard, ())  # the agent says which hours suit
         if offers and all(map(self._is_goal, offers)):
             offers += self.standing
         return self.judge(heard, self._with_one_time(offers), reading)
@@ -51,10 +56,7 @@ class Deal:
 
     def agree(self, ruling: Ruling) -> None:
         self._story.agreed += [offer for offer in ruling.offers if offer not in self._story.agreed]
-        self.count(ruling)
         self.standing = ()
-
-    def count(self, ruling: Ruling) -> None:
         amounts = costs_of(ruling)
         self._story.spent += sum(a.minor for a in amounts if a.currency == self.mandate.currency)
 
@@ -76,6 +78,12 @@ class Deal:
             elif offer.option and offer.option not in mandate.red_lines:
                 self.mandate = replace(mandate, options=(*mandate.options, offer.option))
 
+    def restates(self, ruling: Ruling) -> bool:
+        return bool(self._story.agreed) and all(
+            self._expects(offer) if offer.type in COSTS else offer in self._story.agreed
+            for offer in ruling.offers
+        )
+
     def lacks_time(self) -> bool:
         agreed = self._story.agreed
         return self.mandate.goal in TIMED_GOALS and all(offer.type != "time" for offer in agreed)
@@ -84,6 +92,18 @@ class Deal:
         """Whether a report names something in place of the goal that nobody agreed to."""
         agreed = [offer.option for offer in self._story.agreed]
         return any(each not in (*self.mandate.acceptable, *agreed, *INCIDENTAL) for each in options)
+
+    def _dated(self, offer: Offer) -> Offer:
+        """A time with no day is on the day under discussion. The acceptance reads that back."""
+        if offer.type != "time" or offer.day:
+            return offer
+        days = {day for each in self.mandate.windows for day in (each.first_day, each.last_day)}
+        return replace(offer, day=self._day or (days.pop() if len(days) == 1 else None))
+
+    def _lacks_hour(self, offer: Offer) -> bool:
+        if offer.type != "time" or not offer.day or offer.start or self._allows(offer):
+            return False
+        return any(window.holds(offer.day, "", "") is None for window in self.mandate.windows)
 
     def _allows(self, offer: Offer) -> bool:
         return rule_on([offer], self.mandate).verdict == "allow"
@@ -96,7 +116,7 @@ class Deal:
         times = [offer for offer in offers if offer.type == "time"]
         if len(times) < 2:
             return offers
-        best = next((t for t in times if self._allows(t)), times[0])
+        best = next((t for t in times if self._allows(t)), times[-1])
         return tuple(offer for offer in offers if offer.type != "time" or offer is best)
 
     def _new(self, offers: Iterable[Offer]) -> tuple[Offer, ...]:

@@ -100,6 +100,7 @@ _WITH_A_PERSON = {
     "hold": Move("holding", "hold"),
     "secret": Move("talking", "hand_over"),
     "offer": Move("talking", "negotiate"),
+    "recap": Move("talking", "recap"),
     "fact": Move("talking", "identify"),
     "answer": Move("talking", "take_answer"),
     "done": Move("talking", "take_confirmation"),
@@ -172,9 +173,9 @@ MOVES: Mapping[State, Mapping[str, Move]] = {
         "offer": Move("talking", "negotiate"),
         "done": Move("talking", "take_confirmation"),
         "words": Move("talking", "pass_on"),
-        "quiet": Move("asking", say="still_waiting"),
-        "question": Move("asking", say="still_waiting"),
-        "confirm": Move("asking", say="still_waiting"),
+        **dict.fromkeys(
+            ("quiet", "question", "confirm", "greeting"), Move("asking", say="still_waiting")
+        ),
         "asks_ai": Move("asking", say="is_ai"),
     },
     "relaying": {

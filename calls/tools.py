@@ -185,10 +185,16 @@ class CallTools:
                 by_agent=caller.agent,
                 secret_wanted=not SECRETS.isdisjoint(conversation.agent.heard.wants),
             )
+            self._order(call, Order("words", words))
+            if (
+                (last := call.story.transcript[-1:])
+                and last[0].get("delivery") == "blocked"
+                and last[0]["text"] == words.original
+            ):
+                raise relay.Unsayable(*last[0]["reasons"])
         except relay.Unsayable as error:
             summary = f"{self._opening}I did not say that. {error.args[0]}"
             return Relayed(summary=summary, id=id, status="refused", reasons=list(error.args))
-        self._order(call, Order("words", words))
         summary = f"{self._opening}I passed that on."
         return Relayed(summary=summary, id=id, status="relayed", said=words.spoken, reasons=[])
 

@@ -264,9 +264,15 @@ def _words(past: Past) -> str:
         return f"{first} {story.why}"
     if ending in ("answered", "message"):
         return f"{first} “{(story.message or story.confirmation)[:QUOTE_CHARACTERS_MAX]}”"
+    if ending == "done" and not story.agreed and not story.follow_up:
+        return f"{first} “{story.confirmation[:QUOTE_CHARACTERS_MAX]}”"
     parts = [f"I agreed to {terms_words(story.agreed, brief.mandate)}"] if story.agreed else []
     if not story.spent and not any(offer.type == "charge" for offer in story.agreed):
-        parts = [f"{parts[0]}, at no cost"] if parts else ["I agreed to nothing"]
+        parts = (
+            [f"{parts[0]}, at no cost"]
+            if parts
+            else ["I agreed to nothing"] * (not story.follow_up)
+        )
     if story.follow_up:
         parts.append(f"I will remind you on {wording.render(wording.day(story.follow_up), 'en')}")
     return f"{first} {', and '.join(parts)}."

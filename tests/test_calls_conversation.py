@@ -84,6 +84,26 @@ class Bargaining(CallCase):
         self.far.speak(f"{DONE} The $15 fee has been charged.")
         self.assertEqual((self.job["status"], self.job["spent"]), ("succeeded", "15.00"))
 
+    def test_a_report_that_does_not_name_the_goal_is_checked(self):
+        self.talk()
+        self.assertIn("has the cancellation been", self.far.speak("Your account has been updated."))
+        self.assertIn("reference", self.far.speak("Yes."))
+        self.far.speak("It's 88213.")
+        self.assertEqual((self.job["status"], self.job["reference"]), ("succeeded", "88213"))
+
+    def test_a_fee_that_was_never_withdrawn_is_pointed_out(self):
+        self.talk(NO_FEES)
+        self.far.speak(FEE)
+        self.assertIn("No charge is authorised", self.far.speak(DONE))
+        self.assertIn("never withdrew a charge of $25", self.job["summary"])
+
+    def test_a_day_and_then_an_hour_make_one_time(self):
+        self.talk("Call Acme and move my appointment to Friday afternoon")
+        self.assertNotIn(YES, self.far.speak("We have Friday."))
+        self.assertIn(
+            "agrees to Friday, January 8 at 2:30 PM", self.far.speak("How about 2:30 pm?")
+        )
+
     def test_a_question_takes_a_price_as_an_answer(self):
         self.talk("Call Acme and ask how much it costs to cancel")
         self.assertIn("change nothing", self.far.speak("It costs $25."))
@@ -206,6 +226,7 @@ class Relay(CallCase):
         self.relay(PERSON, "Yes, that's fine.")
         self.assertEqual(self.far.said[-1], "My client says: Yes, that's fine.")
         self.assertEqual(self.job["spent"], "25.00")
+        self.assertEqual(self.job["agreed"][0]["terms"], "a charge of $25")
 
     def test_nobody_relays_a_card_number(self):
         self.assertEqual(self.relay(PERSON, "It's 4111 1111 1111 1111"), "refused")

@@ -6,7 +6,7 @@ import {
 } from "../kit/pieces.js";
 import { errandBadge, mandateRows } from "./_calls.js";
 
-const VERDICTS = { allow: "Within the mandate", ask: "Put to you", deny: "Declined" };
+const VERDICTS = { allow: "Within the mandate", ask: "Needs your yes", deny: "Not allowed" };
 const SOURCES = {
   script: "The persona's own gloss",
   model: "Translated by a model",
