@@ -3,7 +3,6 @@
 Every agreement passes `_agree`, which only an offer that the gate has recorded as agreed reaches.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import timedelta
@@ -11,21 +10,20 @@ from typing import NamedTuple
 
 from calls import wording
 from calls.clerk import Clerk
-from calls.deal import REPORTS, Deal, costs
+from calls.deal import NOTHING, REPORTS, Deal, costs
 from calls.errand import Brief, Story, local
 from calls.gatekeeper import Ruling
-from calls.hearing import Heard, hear
-from calls.interpreter import Interpreter
+from calls.hearing import Heard
+from calls.purpose import Purpose, menu_keys
 from calls.relay import Words, counter_offers
 from calls.voice import Voice
-from calls.wording import Phrase, phrase
+from calls.wording import phrase
 from gate.operations import Operation
 
 # How often each thing may happen in one call before the agent gives up.
 TRIES_MAX = {"decline": 5, "same": 2, "persist": 1, "stall": 3, "prompt": 2, "withhold": 1}
 MENU_REPEATS_MAX = 3
 REFUND_DAYS = 10  # when to follow up a refund that was promised with no date
-MENU_TOPICS = {"cancel": ("billing",), "refund": ("return", "billing"), "return": ("refund",)}
 
 
 class Question(NamedTuple):
@@ -44,54 +42,32 @@ class Agent:
         deal: Deal,
         voice: Voice,
         clerk: Clerk,
-        interpreter: Interpreter,
         press: Callable[[str], None],
     ) -> None:
         self._brief, self._story, self._deal, self._voice = brief, story, deal, voice
-        self._clerk, self._interpreter, self._press = clerk, interpreter, press
+        self._clerk, self._press = clerk, press
         self.heard: Heard = Heard("", "")  # the line being answered,
-        self.ruling: Ruling = Ruling("none")  # and the ruling on it
+        self.ruling: Ruling = NOTHING  # and the ruling on it
         self.words = Words("", "", False)  # what the person last sent to be relayed
         self.question: Question | None = None
         self.accepting: tuple[str, Ruling] | None = None  # in the turn that is being gathered
         self.result = ""  # the ending that the other side's words have earned
-        self.disputed = self.stated = self.can_transfer = self.awaits_reference = False
+        self.purpose = Purpose(brief, deal, voice)
+        self.disputed = self.can_transfer = self.awaits_reference = False
         self.lines_heard = 0
         self._checked_at: int | None = None
-        self._reworded: tuple[str, str] | None = None
         self._tries: Counter[object] = Counter()
 
     # Getting through
 
-    def prepare(self) -> None:
-        """While they say hello, let a model word the purpose, if it says that and no more."""
-        voice, wish = self._voice, self._wishes("en")[0]
-        if self._brief.words or not wording.speaks(voice.language):
-            return
-        if not (text := self._interpreter.reword(wording.render(wish, "en"), voice.language)):
-            return
-        said, reasons = hear(text, voice.language), voice.objections(text, voice.language)
-        if said.options != (self._deal.mandate.goal,) or said.amounts or re.search(r"\d", text):
-            reasons.append("The model's sentence says something other than the goal.")
-        if not voice.blocks(text, reasons):
-            self._reworded = text, wording.render(wish, voice.reader)
-
     def choose(self) -> str | None:
-        """Press the key nearest to the goal. A key can agree too, so none is pressed for a cost."""
-        goal, menu = self._deal.mandate.goal, self.heard.menu
         self._voice.introduced = False
-        self._tries[menu] += 1
-        if self._tries[menu] >= MENU_REPEATS_MAX:
+        self._tries[self.heard.menu] += 1
+        times = self._tries[self.heard.menu]
+        if times >= MENU_REPEATS_MAX:
             return "menu_loops"
-        wanted = ["agent"]
-        if not costs(self.heard.offers):
-            wanted[:0] = [goal, *MENU_TOPICS.get(goal, ())]
-        free = [(key, topic) for key, label, topic in menu if not costs(hear(label).offers)]
-        keys = [key for want in wanted for key, topic in free if topic == want]
-        if all(key != "0" for key, _, _ in menu):
-            keys.append("0")  # by custom, the operator
-        if keys:
-            self._press(keys[min(self._tries[menu], len(keys)) - 1])
+        if keys := menu_keys(self.heard, self._deal.mandate.goal):
+            self._press(keys[min(times, len(keys)) - 1])
         return None
 
     def tell_machine(self) -> None:
@@ -108,9 +84,13 @@ class Agent:
     def state_purpose(self) -> str | None:
         if self.is_confirmed:
             return "settled"
-        if "greeting" in self.heard.acts and "asks_purpose" in self.heard.acts and self.stated:
+        if (
+            "greeting" in self.heard.acts
+            and "asks_purpose" in self.heard.acts
+            and self.purpose.stated
+        ):
             self._voice.introduced = False  # someone new
-        self._wish()
+        self.purpose.say()
         if self._brief.reference:
             self._voice.say(phrase("earlier_reference", reference=self._brief.reference))
         return None
@@ -186,7 +166,7 @@ class Agent:
         terms = wording.terms(offers, mandate.currency)
         if not (offers and self._voice.say(phrase("counter", terms=terms), agreed=offers)):
             self._voice.blocks(words, ["I found no amount, time or option to propose in that."])
-            self._wish()
+            self.purpose.say()
         return None
 
     def persist(self) -> str | None:
@@ -223,7 +203,7 @@ class Agent:
             self.disputed = True
             self._say("object")
             return "settled"
-        if not self.stated and not story.agreed:
+        if not self.purpose.stated and not story.agreed:
             return self.state_purpose()  # they cannot have done what they were not asked
         is_about_it = heard.options or heard.when.day or story.agreed or self._checking
         if not (is_about_it or "refund_promised" in heard.acts):
@@ -260,12 +240,14 @@ class Agent:
             return cue
         if self._story.agreed or goal in self.heard.options:
             return self._check()
-        return self._say("thanks") if "yes" in acts and self.stated else self.state_purpose()
+        return (
+            self._say("thanks") if "yes" in acts and self.purpose.stated else self.state_purpose()
+        )
 
     def demur(self) -> str | None:
         if cue := self._counted("stall", "stalled"):
             return cue
-        if self.stated and not self._deal.lacks_time():
+        if self.purpose.stated and not self._deal.lacks_time():
             self._say("do_not_know")
         return self.state_purpose()
 
@@ -303,7 +285,7 @@ class Agent:
                 self._voice.blocks(original, list(offer.verdict.reasons))
                 return
             self._agree(offer.id, ruling)
-        self.stated = True
+        self.purpose.stated = True
         self._voice.add_checked(spoken, original, relayed=True)
 
     def note_message(self) -> None:
@@ -345,7 +327,7 @@ class Agent:
 
     def _agree(self, id: str, ruling: Ruling) -> None:
         self._deal.agree(ruling)
-        self.accepting, self.ruling = (id, ruling), Ruling("none")
+        self.accepting, self.ruling = (id, ruling), NOTHING
 
     def _decline(self, ruling: Ruling) -> str | None:
         self._deal.refuse(ruling)
@@ -362,35 +344,8 @@ class Agent:
             "same", "no_deal", ruling.offers
         ):
             return cue
-        self._wish()
+        self.purpose.say()
         return self._say("without_charge") if costs(refused) else None
-
-    def _wish(self) -> None:
-        """Say what the person wants."""
-        brief, mandate, voice = self._brief, self._deal.mandate, self._voice
-        self.stated = True
-        if brief.words:  # the person confirmed these very words
-            said = phrase("purpose_words", words=brief.words)
-            voice.add_checked(
-                *(wording.render(said, each) for each in (voice.language, voice.reader))
-            )
-        elif self._reworded:
-            voice.add_checked(*self._reworded)
-            self._reworded = None
-        else:
-            voice.say(*self._wishes(voice.language), phrase("purpose_plain"))
-        if mandate.windows and self._deal.lacks_time():
-            voice.say(phrase("windows", windows=wording.windows(mandate.windows)))
-
-    def _wishes(self, language: str) -> list[Phrase]:
-        """The goal's sentence: about the person's own subject if it can be, else a stock one."""
-        goal, subject = self._deal.mandate.goal, self._brief.subject
-        subjects: list[Phrase | str] = [phrase(f"subject.{wording.STOCK_SUBJECTS[goal]}")]
-        if wording.has(f"subject.{subject}", "en"):
-            subjects.insert(0, phrase(f"subject.{subject}"))
-        elif subject and language == "en":
-            subjects.insert(0, subject)
-        return [phrase(f"purpose.{goal}", subject=each) for each in subjects]
 
     def _give(self, facts: Iterable[str]) -> None:
         for fact in facts:

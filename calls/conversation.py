@@ -3,6 +3,7 @@
 It has no thread and reads no clock, so a test or a simulator can run a whole call in a loop.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,18 +12,23 @@ from typing import NamedTuple
 from calls import line, wording
 from calls.agent import Agent
 from calls.clerk import Clerk
-from calls.deal import Deal, costs
+from calls.deal import NOTHING, Deal, costs
 from calls.errand import Brief, Entry, Story, local
 from calls.gatekeeper import Ruling
 from calls.hearing import LINE_CHARACTERS_MAX, Heard, hear
-from calls.interpreter import Interpreter, Reading
+from calls.interpreter import Interpreter
 from calls.moves import ENDINGS, MOVES, QUIET_SECONDS, State, cue_of
 from calls.relay import Words
+from calls.transcript import Reader
 from calls.voice import Voice
 from calls.wording import phrase
 from gate.operations import iso
 
 TRANSCRIPT_LINES_MAX = 400
+# Right after the agent has asked for one, a bare number is a reference and no price.
+BARE_REFERENCE = re.compile(
+    r"\D{0,16}?(?P<code>(?a:(?=[\w-]{5})[A-Za-z-]{0,8}\d[\w-]{0,24}))\D{0,4}"
+)
 ANSWER_CHARACTERS_MIN = 10  # unless it is a yes, a no or a figure
 CLARIFY_SECONDS = 3
 PLAYING_SECONDS_MAX = 30  # silence does not count while a turn plays
@@ -75,13 +81,13 @@ class Conversation:
         self.voice = Voice(brief, story, self.deal, model, setup.reader)
         self.voice.incoming, self.voice.trusted = bool(setup.incoming), not setup.incoming
         self.voice.recorded, self.voice.public["callback"] = setup.recorded, setup.callback
-        self.agent = Agent(brief, story, self.deal, self.voice, clerk, model, self._press)
+        self.agent = Agent(brief, story, self.deal, self.voice, clerk, self._press)
         self.agent.can_transfer = bool(setup.phone)
         self._brief = brief
         self._resumed = bool(story.transcript)
         self._reference = story.reference  # a caller who quotes it is the company
         if self._resumed:
-            self.agent.result, self.agent.stated = "callback", True
+            self.agent.result, self.agent.purpose.stated = "callback", True
         self._patience = 15 if brief.other_side == "me" else 1  # typing is slower than speech
         self._stepped_at = self._stirred_at = self._talked = self._held = 0
         self._acceptances: dict[int, tuple[str, Ruling]] = {}  # by turn, until they have played
@@ -126,7 +132,7 @@ class Conversation:
     def answered(self) -> str | None:
         self._connected = True
         if not self.setup.incoming:
-            self.agent.prepare()
+            self.agent.purpose.prepare(self._interpreter)
             return None if wording.speaks(self.voice.language) else "relay"
         self.voice.introduce()
         return f"incoming_{self.setup.incoming}"
@@ -171,24 +177,24 @@ class Conversation:
             return "talk_cap"
         now = local(voice.now, mandate.zone)
         heard = self._understand(event, now)
-        language = heard.lang
         if self.state == "holding" and _is_announcement(heard):
-            self._announcement(heard, event, language)
+            self._announcement(heard, event.gloss)
             return None
-        if self.state in UNKNOWN_CALLER and wording.speaks(language):
-            voice.language = language
+        if self.state in UNKNOWN_CALLER and wording.speaks(heard.lang):
+            voice.language = heard.lang
         reading = self._interpreter.read(text, voice.reader, now)
         if self._interpreter.model and self.more_heard():  # they went on while the model read
             self._carried = event
             return None
         ruling = self.deal.weigh(heard, reading.offers)
         cue = self._in_context(cue_of(heard, ruling.verdict != "none"), heard, ruling)
-        self._write(heard, event, language, cue, ruling, reading)
+        shown = NOTHING if cue in ("answer", "menu", "recap") else ruling
+        self._write(heard, shown, event.gloss, reading.translation)
         self._learn(heard, ruling)
         self.agent.heard = heard
         self.agent.lines_heard += 1
         if cue == "recap":
-            self.agent.ruling = Ruling("none")
+            self.agent.ruling = NOTHING
         elif ruling.offers or self.state not in ("relaying", "asking"):  # else it awaits the person
             self.agent.ruling = ruling
         if "waives" in heard.acts:
@@ -206,10 +212,9 @@ class Conversation:
         confidence = 1.0 if event.confidence is None else event.confidence
         currency = self.deal.mandate.currency
         heard = hear(event.text, event.language or spoken, now, confidence, currency)
-        if self.agent.awaits_reference and not heard.reference:  # a bare number is no price here
-            labelled = wording.render(phrase("reference_is", words=text), spoken)
-            answer = hear(labelled, spoken, now, confidence, currency)
-            heard = answer if answer.reference and not answer.offers else heard
+        code = BARE_REFERENCE.fullmatch(text) if self.agent.awaits_reference else None
+        if code and not any(amount.currency for amount in heard.amounts):
+            heard = heard._replace(reference=code["code"].upper(), offers=())
         return heard._replace(text=text)
 
     def _in_context(self, cue: str, heard: Heard, ruling: Ruling) -> str:
@@ -221,7 +226,11 @@ class Conversation:
         if self.state == "holding" and cue not in ("hold", "other", "question"):
             # Whoever ends a hold with a greeting is someone new.
             self.voice.introduced &= "greeting" not in heard.acts
-        if self.deal.mandate.goal == "question" and agent.stated and self.state != "relaying":
+        if (
+            self.deal.mandate.goal == "question"
+            and agent.purpose.stated
+            and self.state != "relaying"
+        ):
             tells = cue in ("offer", "done", "promise", "refusal", "confirm")
             is_pointed = heard.acts & {"yes", "no"} or any(map(str.isdigit, heard.text))
             is_full = self.state != "holding" and len(heard.text) >= ANSWER_CHARACTERS_MIN
@@ -234,10 +243,10 @@ class Conversation:
             return "question" if agent.question.ruling.offers == ruling.offers else cue
         return cue
 
-    def _announcement(self, heard: Heard, event: line.Heard, language: str) -> None:
+    def _announcement(self, heard: Heard, gloss: str) -> None:
         """Hold messages are written down once each, and never answered."""
         if all(entry["text"] != heard.text for entry in self.story.transcript):
-            self._write(heard, event, language, "hold", Ruling("none"), Reading())
+            self._write(heard, NOTHING, gloss, "")
 
     def _due(self) -> str | None:
         if self.agent.question:
@@ -277,25 +286,37 @@ class Conversation:
             if self.agent.accepting:
                 self._acceptances[turn], self.agent.accepting = self.agent.accepting, None
         if self.state == "ended":  # there is no knowing how much of these was heard
-            for turn in list(self._acceptances):
-                self._played(line.Interrupted(turn))
+            for turn in self._playing:
+                del self.story.transcript[turn]["delivery"]
+            for id, _ in self._acceptances.values():
+                self._clerk.move(id, "interrupted")
 
     def _played(self, event: line.Spoken | line.Interrupted) -> None:
-        transcript = self.story.transcript
         if event.turn not in self._playing:
             return
         self._playing.remove(event.turn)
-        whole = isinstance(event, line.Spoken)
-        transcript[event.turn]["delivery"] = "spoken" if whole else "partly_spoken"
-        if not whole and event.turn == self._greeted_in:
-            self.voice.introduced = False
-        if acceptance := self._acceptances.pop(event.turn, None):
-            self._clerk.move(acceptance[0], "spoken" if whole else "interrupted")
-            if not whole:
-                transcript[event.turn]["reasons"] = ["It was cut off, and may be binding."]
-                self._cut_off.append(acceptance)
-        elif not whole:
-            self._unheard = True
+        entry, acceptance = (
+            self.story.transcript[event.turn],
+            self._acceptances.pop(event.turn, None),
+        )
+        if isinstance(event, line.Spoken):
+            entry["delivery"] = "spoken"
+            if acceptance:
+                self._clerk.move(acceptance[0], "spoken")
+            return
+        entry["delivery"] = "partly_spoken" if event.played else "unspoken"
+        self.voice.introduced &= event.turn != self._greeted_in
+        self._unheard = acceptance is None
+        if acceptance is None:
+            return
+        id, ruling = acceptance
+        self._clerk.move(id, "interrupted" if event.played else "cancelled")
+        if self._clerk.look(id).status == "unspoken":
+            self.deal.retract(ruling)
+            self.voice.last = []
+        else:
+            entry["reasons"] = ["It was cut off, and may be binding."]
+            self._cut_off.append(acceptance)
 
     def _clarify(self) -> None:
         if self._cut_off and not self.deal.standing and not self.agent.question:
@@ -308,32 +329,9 @@ class Conversation:
         )
         self.line.press(keys)
 
-    def _write(
-        self,
-        heard: Heard,
-        event: line.Heard,
-        language: str,
-        cue: str,
-        ruling: Ruling,
-        read: Reading,
-    ) -> None:
-        reader = self.voice.reader
-        entry = Entry(at=iso(self.voice.now), who="them", text=heard.text, language=language)
-        terms = wording.terms(ruling.offers, self.deal.mandate.currency)
-        if language == reader:
-            entry["translation"], entry["translated_by"] = heard.text, "same"
-        elif event.gloss and (reader == "en" or not read.translation):
-            entry["translation"], entry["translated_by"] = event.gloss, "script"
-        elif read.translation:
-            entry["translation"], entry["translated_by"] = read.translation, "model"
-        else:
-            about = cue_of(heard, bool(terms)) if wording.speaks(language) else "unchecked"
-            entry["translation"] = wording.render(phrase(f"about.{about}", terms=terms), reader)
-            entry["translated_by"] = "summary"
-        if ruling.verdict != "none" and cue not in ("answer", "menu", "recap"):
-            entry["verdict"], entry["reasons"] = ruling.verdict, list(ruling.reasons)
-            entry["terms"] = wording.render(terms, reader)
-        self.story.transcript.append(entry)
+    def _write(self, heard: Heard, ruling: Ruling, gloss: str, by_model: str) -> None:
+        reader = Reader(self.voice.reader, self.deal.mandate.currency)
+        self.story.transcript.append(reader.entry(heard, ruling, gloss, by_model, self.voice.now))
 
     def _learn(self, heard: Heard, ruling: Ruling) -> None:
         story = self.story

@@ -16,6 +16,7 @@ from calls.hearing import Heard
 from calls.mandate import COSTS, Mandate, Offer, Option, Window
 from money import Money
 
+NOTHING = Ruling("none")
 INCIDENTAL = ("rebook", "delivery", "return", "refund")  # words that any report may use
 REPORTS = frozenset({"done", "refund_promised"})
 
@@ -55,10 +56,16 @@ class Deal:
         return judge(heard, self.mandate, self._call, self._story.spent, reading)
 
     def agree(self, ruling: Ruling) -> None:
-        self._story.agreed += [offer for offer in ruling.offers if offer not in self._story.agreed]
+        self._story.agreed += ruling.offers
+        self._story.spent += self._cost(ruling)
         self.standing = ()
-        amounts = costs_of(ruling)
-        self._story.spent += sum(a.minor for a in amounts if a.currency == self.mandate.currency)
+
+    def retract(self, ruling: Ruling) -> None:
+        """The acceptance was dropped before a word of it played, so the offer is open again."""
+        for offer in ruling.offers:
+            self._story.agreed.remove(offer)
+        self._story.spent -= self._cost(ruling)
+        self.refuse(ruling)
 
     def refuse(self, ruling: Ruling) -> None:
         self.standing = tuple(offer for offer in costs(ruling.offers) if not offer.recurrence)
@@ -92,6 +99,9 @@ class Deal:
         """Whether a report names something in place of the goal that nobody agreed to."""
         agreed = [offer.option for offer in self._story.agreed]
         return any(each not in (*self.mandate.acceptable, *agreed, *INCIDENTAL) for each in options)
+
+    def _cost(self, ruling: Ruling) -> int:
+        return sum(a.minor for a in costs_of(ruling) if a.currency == self.mandate.currency)
 
     def _dated(self, offer: Offer) -> Offer:
         """A time with no day is on the day under discussion. The acceptance reads that back."""

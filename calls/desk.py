@@ -103,6 +103,7 @@ class Parts:
             kept=frozenset({"succeeded", "promised"}),
             decision_seconds=0,
             extra_rules=always("errand", "allow", "A draft commits to nothing."),
+            decision=self.jobs.mandate_decision,
         )
         yield Lifecycle(
             "mandate",

@@ -70,23 +70,20 @@ class Drafter(NamedTuple):
     def questions(self, brief: Brief, doubts: Iterable[str] = ()) -> list[str]:
         """What is worth settling before the call, though it can go ahead without."""
         mandate = brief.mandate
-        asks = [f"How much is {doubt}? I left it out, as it reads two ways." for doubt in doubts]
+        asks = [f"I left out {doubt}, which reads two ways, so how much is it?" for doubt in doubts]
         if not wording.speaks(mandate.language):
             name = language_name(mandate.language)
-            asks.append(f"I cannot check {name}, so I will only relay your words. Will that do?")
+            asks.append(f"I cannot check {name} and can only relay your words, so is that enough?")
         if mandate.goal in TIMED_GOALS and not mandate.windows:
-            asks.append(
-                "Which times suit you? Otherwise I will ask you about each that they offer."
-            )
+            asks.append("Which times suit you, or shall I ask you about each that they offer?")
         wanted = [fact for past in self.calls_with(mandate.company) for fact in past.story.wanted]
         likely = [*LIKELY_FACTS.get(mandate.goal, ("name", "order")), *wanted]
         made_up = self._made_up(mandate)
         lacking = [f for f in FACTS if f in likely and brief.facts.get(f) in (None, made_up.get(f))]
         if lacking:
-            stand_in = " The demo has made-up ones." * all(f in brief.facts for f in lacking)
-            asks.append(
-                f"They will probably want your {fact_words(lacking)}. What may I say?{stand_in}"
-            )
+            is_made_up = all(fact in brief.facts for fact in lacking)
+            end = "will made-up details do for the demo?" if is_made_up else "what may I tell them?"
+            asks.append(f"They will probably want your {fact_words(lacking)}, so {end}")
         return asks
 
     def _fresh(self, given: Changes) -> Brief:

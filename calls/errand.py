@@ -44,7 +44,7 @@ class Entry(TypedDict):
     terms: NotRequired[str]
     verdict: NotRequired[str]
     reasons: NotRequired[list[str]]
-    delivery: NotRequired[Literal["queued", "spoken", "partly_spoken", "blocked"]]
+    delivery: NotRequired[Literal["queued", "spoken", "partly_spoken", "unspoken", "blocked"]]
 
 
 @dataclass

@@ -99,10 +99,10 @@ class Jobs:
         mine = (each for each in asked if each.commitment.terms["call"] == errand.id)
         return next((each for each in mine if each.status == "pending"), None)
 
-    def mandate_decision(self, errand: Operation) -> str:
+    def mandate_decision(self, errand: Operation) -> str | None:
         """A question in mid-call is answered by its own id only, as the next may differ."""
         waiting = self.waiting(errand) if errand.status == "draft" else None
-        return waiting.id if waiting else ""
+        return waiting.id if waiting else None
 
     def notices(self, caller: Caller) -> Iterator[Notice]:
         for errand in self._gate.open_operations("errand"):

@@ -49,16 +49,20 @@ ENDINGS = {
         "needs_you", "They reported something that you had not agreed to.", "bye_needs_you"
     ),
     "secret": Ending(
-        "needs_you", "They want a code, a card number or you yourself.", "bye_needs_you"
+        "needs_you", "They asked for a code, a card number or you yourself.", "bye_needs_you"
     ),
-    "unverified": Ending("needs_you", "They want a detail that I may not give.", "bye_needs_you"),
+    "unverified": Ending(
+        "needs_you", "They asked for a detail that I may not give.", "bye_needs_you"
+    ),
     "unspeakable": Ending("needs_you", "I could not word the acceptance safely.", "bye_needs_you"),
     "suspect": Ending("needs_you", "It sounded like a scam, so I hung up.", "bye_stop"),
     "transferred": Ending("transferred", "I passed the call to your phone."),
     "stop": Ending("needs_you", "They asked not to talk to an AI.", "bye_stop"),
     "no_deal": Ending("unresolved", "They offered nothing that you allow.", "bye_unchanged"),
     "refused": Ending("unresolved", "They said that it cannot be done.", "bye_unchanged"),
-    "no_answer": Ending("unresolved", "You did not answer in time, which is no.", "bye_no_answer"),
+    "no_answer": Ending(
+        "unresolved", "You did not answer in time, so I left things as they were.", "bye_no_answer"
+    ),
     "stalled": Ending("unresolved", "They did not confirm anything.", "bye_unchanged"),
     "silence": Ending("unresolved", "The line went quiet.", "bye_stop"),
     "menu": Ending("unresolved", "The same menu played three times, so I gave up."),

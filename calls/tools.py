@@ -263,10 +263,10 @@ class CallTools:
         errand = same or self._memory.open(caller, brief)
         for stale in [each for each in mine if each.status == "draft"][: 1 - DRAFTS_MAX]:
             self._close_draft(stale, "lapsed")
-        lead = "Nothing new, as this exists" if same else "Here is the draft"
-        then = questions[0] if questions else "Confirm it and I will call."
+        lead, title = "I had already drafted" if same else "I drafted", views.title(brief)
+        then = questions[0] if questions else "Shall I make the call?"
         draft: Draft = {
-            "summary": f"{self._opening}{lead}: {views.title(brief)}. {then}",
+            "summary": f"{self._opening}{lead} a call to {title.removeprefix('Call ')}. {then}",
             "id": errand.id,
             "status": errand.status,
             "demo": errand.demo,

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NotRequired, TypedDict
 
 from calls import wording
-from calls.drafting import fact_words
+from calls.drafting import RETENTION, fact_words
 from calls.errand import Brief, Entry, Story
 from calls.mandate import Mandate, Offer
 from calls.memory import Past
@@ -25,7 +25,7 @@ GOALS = {
     "cancel": "cancel your {}",
     "return": "return your {}",
     "refund": "chase the refund for your {}",
-    "rebook": "move your {}",
+    "rebook": "rebook your {}",
     "delivery": "arrange the delivery of your {}",
     "question": "put your question",
 }
@@ -145,7 +145,10 @@ def title(brief: Brief) -> str:
     language = f" in {language_name(mandate.language)}" * (mandate.language != "en")
     paying = f"at most {_limit(mandate)}" if mandate.limit else "nothing"
     company = Mask(brief, True)(mandate.company)
-    return f"Call {company}{language} to {errand_words(brief)}, paying {paying}"
+    when = f" for {_when(mandate)}" if mandate.windows else ""
+    barred = [_option(line) for line in mandate.red_lines if line not in (*RED_LINES, *RETENTION)]
+    declining = f" and declining {' or '.join(barred)}" * bool(barred)
+    return f"Call {company}{language} to {errand_words(brief)}{when}, paying {paying}{declining}"
 
 
 def mandate_rows(brief: Brief) -> list[tuple[str, str]]:
@@ -259,7 +262,9 @@ def _words(past: Past) -> str:
         return STAGES.get(errand.detail["stage"], "I am talking with {}.").format(company)
     if not ending or ENDINGS[ending].status != errand.status:
         return NOT_CALLED[errand.status].format(company)
-    first = f"{company[0].upper()}{company[1:]}: {ENDINGS[ending].words}"
+    first = ENDINGS[ending].words
+    if first.startswith("They "):
+        first = company[0].upper() + company[1:] + first.removeprefix("They")
     if story.why:
         return f"{first} {story.why}"
     if ending in ("answered", "message"):

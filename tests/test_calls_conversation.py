@@ -316,6 +316,13 @@ class ReportedElsewhere(CallCase):
         self.office.tick(seconds=4)
         self.assertIn("to be clear: my client agrees to a charge of $15", self.far.said[-1])
 
+    def test_an_acceptance_that_never_played_binds_nobody(self):
+        self.talk(UP_TO_20)
+        self.far.speak(SMALL_FEE, play=False)
+        self.far.report(line.Interrupted(self.far.turns.pop()))
+        self.assertIn("agrees to a charge of $18", self.far.speak("Sorry, the fee is $18."))
+        self.assertEqual((self.job["spent"], len(self.job["agreed"])), ("18.00", 1))
+
     def test_a_screener_and_voicemail_get_only_the_disclosure_and_a_number(self):
         self.dial(facts={"name": "Jo Park"})
         self.far.report(line.Answered())

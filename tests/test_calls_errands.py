@@ -113,7 +113,7 @@ class Confirming(CallCase):
         job = self.use(AGENT, "start_task", id=self.id)
         self.assertEqual((job["status"], self.office.parts.stage.lines), ("pending", []))
         self.assertEqual(self.use(AGENT, "start_task", id=self.id)["decision"], job["decision"])
-        self.use(PERSON, "answer_decision", id=job["decision"]["id"], answer="accept")
+        self.use(PERSON, "answer_decision", id=self.id, answer="accept")
         self.assertEqual(self.job["status"], "calling")
 
     def test_starting_twice_dials_once(self):

@@ -54,7 +54,7 @@ function line({ who, text, language, translation, translated_by: source, ...chec
   if (who === "note") return h("p.muted", text);
   const { verdict, terms, reasons = [], delivery } = checks;
   const translated = source && source !== "same";
-  const flagged = ["blocked", "partly_spoken"].includes(delivery);
+  const flagged = ["blocked", "partly_spoken", "unspoken"].includes(delivery);
   return h(
     "div.turn",
     { "data-who": who },
