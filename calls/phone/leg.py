@@ -107,6 +107,8 @@ class Leg:
         with self._changed:
             if not (self._finishing or self._over):
                 self._finishing = isinstance(order, Finish)
+                if self._finishing and not self._answered and not self._broken:
+                    self._drop_queued()  # a call that is cancelled does not ring on for them
                 self._orders.append(order)
                 self._changed.notify_all()
 
@@ -166,8 +168,10 @@ class Leg:
             self._carrier.serve(socket)
         finally:
             with self._changed:
-                if socket is self._socket:
+                if was_dropped := socket is self._socket:
                     self._unplug()
+        if was_dropped:  # perhaps by a hang-up, of which an incoming call may get no callback
+            self._office.look_up(self)
 
     # News from the carrier
 
@@ -176,7 +180,7 @@ class Leg:
             if sid != self.sid or self._socket or self._broken or self._is_closing():
                 return False
             self._socket = socket
-            self._missed_words |= self._dropped
+            self._missed_words, self._dropped = self._missed_words or self._dropped, False
             if not self._answered:
                 self._answered = True
                 self.tell(line.Answered())
@@ -298,18 +302,17 @@ class Leg:
 
     def _next_order(self) -> Speech | Press | Finish | None:
         def is_ready() -> bool:
-            return self._over or bool(self._orders and (self._socket or self._broken))
+            if self._over or not self._orders:
+                return self._over
+            if isinstance(self._orders[0], Finish) and (self._dropped or not self._answered):
+                return True
+            return bool(self._socket) or self._broken
 
         silences = 0
         while True:
             with self._changed:
-                self._changed.wait_for(
-                    lambda: is_ready() or (self._finishing and not self._answered), SILENT_SECONDS
-                )
-                if is_ready():
+                if self._changed.wait_for(is_ready, SILENT_SECONDS):
                     return None if self._over else self._take_order()
-                if self._finishing and not self._answered:
-                    return Finish()
                 socket = self._socket
                 silences = silences + 1 if self.sid and not socket else 0
             if socket:
