@@ -5,15 +5,18 @@ import io
 import re
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import TypedDict
 
 from gate.callers import Caller
+from gate.operations import Operation
 from gate.road import Gate
 from money import Money
 from payments.payment import CURRENCY, KIND, fee_of
 from payments.sender import LAGOS_SECONDS
 from protocol.catalog import ToolError
 
+PHONE_ERRAND = "errand"  # the calls desk's kind of operation
 COLUMNS = {
     "pending": "open", "sending": "open", "unknown": "open",
     "refused": "refused", "declined": "declined", "expired": "declined",
@@ -38,6 +41,7 @@ class Row(TypedDict):
     fees: str
     held: str
     currency: str
+    phone_errands: int
 
 
 def period_of(gate: Gate, given: str | None) -> str:
@@ -50,12 +54,18 @@ def rows(gate: Gate, caller: Caller, period: str, demo: bool) -> list[Row]:
     """The owner gets everyone's totals, and anyone else their own. Days are those of Lagos."""
     everyone = "owner" in caller.roles and not caller.agent
     sums: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    names: dict[str, str] = {}
-    for payment in gate.operations(KIND, None if everyone else caller.person):
-        if payment.demo != demo or not _day(payment.at).startswith(period):
-            continue
+    names = {each["id"]: each["name"] for each in gate.people.credentials()}
+
+    def asked(kind: str) -> Iterator[Operation]:
+        for operation in gate.operations(kind, None if everyone else caller.person):
+            if operation.demo == demo and _day(operation.at).startswith(period):
+                yield operation
+
+    for errand in asked(PHONE_ERRAND) if gate.reaches(caller, "calls") else ():
+        sums[errand.person, errand.credential].update(["phone_errands"])
+    for payment in asked(KIND):
         total, minor = sums[payment.person, payment.credential], payment.commitment.amount.minor
-        names.setdefault(payment.credential, payment.detail.get("through", ""))
+        names.setdefault(payment.credential, payment.detail.get("through", ""))  # if revoked
         total.update(["calls", COLUMNS[payment.status]])
         if payment.phase == "kept":
             total.update(paid=minor, fees=fee_of(payment).minor)
@@ -67,7 +77,7 @@ def rows(gate: Gate, caller: Caller, period: str, demo: bool) -> list[Row]:
             mode="demo" if demo else "real",
             person=person,
             credential=credential,
-            name=names[credential],
+            name=names.get(credential, ""),
             calls=total["calls"],
             succeeded=total["succeeded"],
             open=total["open"],
@@ -79,6 +89,7 @@ def rows(gate: Gate, caller: Caller, period: str, demo: bool) -> list[Row]:
             fees=Money(total["fees"], CURRENCY).text,
             held=Money(total["held"], CURRENCY).text,
             currency=CURRENCY,
+            phone_errands=total["phone_errands"],
         )
         for (person, credential), total in sorted(sums.items())
     ]

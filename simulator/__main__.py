@@ -48,6 +48,7 @@ def catch(bug: str, first: int) -> str | None:
             with BUGS[bug]():
                 run(seed)
         except Broken as broken:
+            run(seed)  # it counts only if the same seed holds without the bug
             return f"seed {seed}, {str(broken).partition(':')[0]}"
     return None
 

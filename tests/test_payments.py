@@ -384,6 +384,9 @@ class Starting(ServerCase):
         told = self.call(person, "get_transaction_status")
         self.assertEqual((told["status"], told["vendor"]), ("succeeded", "simulated Reloadly"))
         self.assertTrue(told["summary"].startswith("Demo only, nothing real happened"))
+        self.call(person, "draft_task", request="Call Streamly Plus and cancel my subscription")
         signed = {"Authorization": f"Bearer {person}"}
         statement = fetch("GET", f"{self.url}/payments/statement.csv", signed).body
-        self.assertIn(b"2027-01,demo,owner", statement)
+        (row,) = csv.DictReader(statement.decode().splitlines())
+        columns = ("mode", "calls", "paid", "phone_errands")
+        self.assertEqual([row[name] for name in columns], ["demo", "2", "500.00", "1"])
