@@ -79,6 +79,7 @@ class Sums:
             self._accounts = gate.log.state.totals.tally(BY_ACCOUNT)
             self._vendors = gate.log.state.totals.tally(BY_VENDOR)
             self._held = {key: (*sums,) for key, sums in self._accounts.sums.items()}
+        self._by_account: dict[str, Mapping[str, int]] = {}
         # The gate's totals count what waits, and the books must not.
         self._waiting: Counter[str] = Counter()
         for operation in self.pending:
@@ -87,13 +88,14 @@ class Sums:
                 self._waiting[tally.key(terms, demo)] += operation.commitment.amount.minor
 
     def by_account(self, period: str) -> Mapping[str, int]:
-        return self._under(self._key(self._accounts, period), self._held)
+        if period not in self._by_account:
+            self._by_account[period] = self._under(self._key(self._accounts, period), self._held)
+        return self._by_account[period]
 
-    def by_vendor(self, period: str, account: str) -> Mapping[str, int]:
+    def by_vendor(self, period: str, account: str) -> dict[str, int]:
         if not self.by_account(period).get(account):
             return {}
-        with self._gate.log.lock:
-            return self._under(self._key(self._vendors, period, account), self._vendors.sums)
+        return self._under(self._key(self._vendors, period, account), self._vendors.sums.copy())
 
     def of_vendor(self, period: str, account: str, vendor: str) -> tuple[int, int]:
         """What is posted, and what waits."""

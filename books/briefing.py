@@ -1,6 +1,6 @@
 """The morning briefing: what needs the controller today, the most pressing first."""
 
-from typing import TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 from books import checks, tasks, variances
 from books.close import Close, Period
@@ -30,6 +30,7 @@ class Briefing(TypedDict):
     company: str
     demo: bool
     points: list[Point]
+    propose: NotRequired[Annotated[checks.Proposal, "For accrual_propose: the missing bill"]]
 
 
 class BriefingTools:
@@ -41,19 +42,36 @@ class BriefingTools:
         """What matters most in the close today: approvals, missing bills, material variances,
         blocked tasks and cash. Each point names the tool that tells more."""
         figures = Figures(self._close)
-        month = self._close.period(figures.index, period)
-        cash, short = _cash(figures, month)
-        progress, *blocked = _progress(figures, month)
-        points = [*_waiting(figures, month), *(cash if short else ()), *_books(figures, month)]
-        points += [*blocked, *_unsent(figures), progress, *(() if short else cash)]
-        lead = " ".join(point["words"] for point in points[:2])
-        return {
-            "summary": f"For {month_words(month)}: {lead}",
-            "period": month,
-            "company": figures.ledger.company,
-            "demo": self._close.demo,
-            "points": points,
-        }
+        return briefing(figures, self._close.period(figures.index, period))
+
+
+def briefing(figures: Figures, period: str) -> Briefing:
+    found = checks.checks(figures, period)
+    large, small = _findings(figures, found)
+    cash, short = _cash(figures, period)
+    progress, *blocked = _progress(figures, period)
+    points = [
+        *_waiting(figures, period),
+        *(cash if short else ()),
+        *large[:1],
+        *_variances(figures, found),
+        *large[1:],
+        *blocked,
+        *_unsent(figures),
+        *small,
+        progress,
+        *(() if short else cash),
+    ]
+    result: Briefing = {
+        "summary": f"For {month_words(period)}: {' '.join(point['words'] for point in points[:2])}",
+        "period": period,
+        "company": figures.ledger.company,
+        "demo": figures.close.demo,
+        "points": points,
+    }
+    if "propose" in found and any(point["kind"] == "missing_bill" for point in points):
+        result["propose"] = found["propose"]
+    return result
 
 
 class BriefingPrompt:
@@ -83,30 +101,29 @@ def _waiting(figures: Figures, period: str) -> list[Point]:
     return [_point("approval", words, "list_entries", period=period, status="pending")]
 
 
-def _books(figures: Figures, period: str) -> list[Point]:
-    """The first thing that the checks found, then material variances, then the other checks."""
+def _findings(figures: Figures, found: checks.Checks) -> tuple[list[Point], list[Point]]:
+    """Those of a material size, and the others."""
+    threshold, period = figures.index.money(figures.threshold).major, found["period"]
+    first = checks.pressing(found)[:POINTS_OF_A_KIND_MAX]
+    points = [_point(kind, words, "check_books", period=period) for _, kind, words in first]
+    large = sum(each.size > threshold for each in first)
+    return points[:large], points[large:]
+
+
+def _variances(figures: Figures, found: checks.Checks) -> list[Point]:
+    period, points = found["period"], []
     if not figures.index.covers(period):
         return [_point("books", figures.index.lacks(period), "describe_books")]
-    result = checks.checks(figures, period)
-    found = [_point(*each, "check_books", period=period) for each in checks.pressing(result)]
     comparison, _ = compared_with(figures, period, None, list(figures.ledger.budget))
-    known = all(map(figures.index.covers, comparison.base_months))
-    lines = variances.lines(figures, comparison)[0] if known else []
-    # A variance that a missing bill accounts for is no news of its own.
-    late = {bill["account"] for bill in (*result["missing_bills"], *result["not_suggested"])}
-    material = [
-        _point(
-            "variance",
-            f"{variances.spoken(figures, comparison, line)}.",
-            "variance_explain",
-            account=line.account,
-            period=period,
-        )
-        for line in lines
-        if variances.is_material(figures, line)
-        and (line.variance > 0 or late.isdisjoint(line.scope))
-    ]
-    return [*found[:1], *material[:POINTS_OF_A_KIND_MAX], *found[1:POINTS_OF_A_KIND_MAX]]
+    late = {bill["account"] for bill in (*found["missing_bills"], *found["not_suggested"])}
+    for line in variances.lines(figures, comparison)[0]:
+        # A saving that is only a late bill is no news of its own.
+        news = line.variance > 0 or late.isdisjoint(line.scope)
+        if news and variances.is_material(figures, line):
+            words = f"{variances.spoken(figures, comparison, line)}."
+            asked = {"account": line.account, "period": period}
+            points.append(_point("variance", words, "variance_explain", **asked))
+    return points[:POINTS_OF_A_KIND_MAX]
 
 
 def _progress(figures: Figures, period: str) -> list[Point]:

@@ -1,8 +1,7 @@
 """All the checks of one month as one answer, with the most pressing first."""
 
-from collections.abc import Iterator
 from decimal import Decimal
-from typing import Annotated, NotRequired, TypedDict
+from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from books.figures import Figures, Row
 from books.findings import Finding, Kind, findings
@@ -59,9 +58,16 @@ class Checks(TypedDict):
     notes: list[str]
 
 
+class Pressing(NamedTuple):
+    size: Decimal
+    kind: str
+    words: str
+
+
 def checks(figures: Figures, period: str) -> Checks:
     covered, name = figures.index.covers(period), month_words(period)
-    absent, found = (gaps(figures, period), findings(figures, period)) if covered else ([], [])
+    absent = gaps(figures, period, figures.ledger.accounts) if covered else []
+    found = findings(figures, period) if covered else []
     missing, moved = [gap for gap in absent if not gap.excuse], moved_since_lock(figures)
     result: Checks = {
         "summary": f"The checks found nothing in {name}."
@@ -84,19 +90,21 @@ def checks(figures: Figures, period: str) -> Checks:
     if len(missing) == 1:
         result["propose"] = result["missing_bills"][0]["propose"]
     if result["count"]:
-        first = next(words for _, words in pressing(result))
+        first = pressing(result)[0].words
         result["summary"] = f"{name} has {counted(result['count'], 'thing')} to look at. {first}"
     return result
 
 
-def pressing(result: Checks) -> Iterator[tuple[str, str]]:
-    """Each thing's kind and sentence: a locked month that moved, then the rest by size."""
-    if result["locked_months_changed"]:
-        yield "locked_month_changed", moved_words(result["locked_months_changed"])
-    sized = [(bill["estimate"], "missing_bill", bill["words"]) for bill in result["missing_bills"]]
-    sized += [(each["amount"], each["kind"], each["words"]) for each in result["findings"]]
-    for _, kind, words in sorted(sized, key=lambda each: -abs(Decimal(each[0]))):
-        yield kind, words
+def pressing(result: Checks) -> list[Pressing]:
+    """A locked month that moved comes first, and the rest go by size."""
+    bills, moved = result["missing_bills"], result["locked_months_changed"]
+    found = [Pressing(Decimal(bill["estimate"]), "missing_bill", bill["words"]) for bill in bills]
+    found += [
+        Pressing(abs(Decimal(f["amount"])), f["kind"], f["words"]) for f in result["findings"]
+    ]
+    if moved:
+        found.append(Pressing(Decimal("Infinity"), "locked_month_changed", moved_words(moved)))
+    return sorted(found, reverse=True)
 
 
 def _bill(figures: Figures, period: str, gap: Gap) -> MissingBill:

@@ -34,10 +34,12 @@ class Close:
     def __init__(self, gate: Gate, library: Library) -> None:
         self.gate, self.library = gate, library
         self._index: Index | None = None
+        self._was_demo = True
 
     @property
     def demo(self) -> bool:
-        return self.library.demo
+        self._was_demo = self._was_demo and self.library.demo  # real books never turn back
+        return self._was_demo
 
     def index(self) -> Index:
         ledger, index = self.library.ledger(), self._index

@@ -42,11 +42,12 @@ def drivers(figures: Figures, comparison: Comparison, line: Line) -> list[Driver
         base_months = [before] if figures.index.covers(before) else []
     vendors = _Vendors(figures, line, comparison.months, base_months)
     moved = vendors.moved()
-    largest = heapq.nlargest(DRIVERS_MAX, moved, key=lambda key: abs(moved[key]))
-    found = [vendors.driver(key, moved[key]) for key in largest]
+    sizes = heapq.nlargest(DRIVERS_MAX, zip(map(abs, moved.values()), moved, strict=True))
+    largest = {key: vendors.sign * moved[key] for size, key in sizes if size}
+    found = [vendors.driver(key, minor) for key, minor in largest.items()]
     gap = vendors.sign * figures.amount(line.scope, base_months) - line.base
-    if rest := line.variance - gap - sum(moved[key] for key in largest):
-        others = len(moved) - len(largest)
+    if rest := line.variance - gap - sum(largest.values()):
+        others = sum(map(bool, moved.values())) - len(largest)
         words = counted(others, "smaller movement") if others else "Remit's accruals"
         found.append(_plain(figures, "Everything else", rest, "remainder", words))
     if gap and base_months:
@@ -73,6 +74,7 @@ class _Vendors:
         self._accrued_now, self._accrued_before = map(self._unbooked, (months, base_months))
 
     def moved(self) -> dict[str, int]:
+        """By vendor key, with a debit positive."""
         moved = dict(self._accrued_now)
         for key, minor in self._accrued_before.items():
             moved[key] = moved.get(key, 0) - minor
@@ -80,7 +82,7 @@ class _Vendors:
             for parties in self._parties(months):
                 for key, party in parties.items():
                     moved[key] = moved.get(key, 0) + side * party.amount
-        return {key: self.sign * minor for key, minor in moved.items() if minor}
+        return moved
 
     def driver(self, key: str, minor: int) -> Driver:
         now, before = self._of(key, self._months), self._of(key, self._base_months)
@@ -121,12 +123,18 @@ class _Vendors:
         later = self._of(key, [add_months(last, 1), add_months(last, 2)])
         single = sum(len(party.rows) for party in (*now, *before)) == 1
         if single and not seen and not later:
-            return "one_off", "a single item" if now else "a single item that did not repeat"
+            return "one_off", "a one-off" if now else "a one-off that did not repeat"
         if now and seen:
             return "timing", f"back after a gap, last seen in {month_words(seen[0])}"
         if now:
             return "new", "not seen before"
-        return ("timing", "nothing this time, but more later") if later else ("stopped", "stopped")
+        if later:
+            return "timing", "nothing this time, but more later"
+        usual = 2 * len(seen) >= HISTORY_MONTHS
+        return (
+            "stopped",
+            "it usually comes, so it has stopped or is late" if usual else "it stopped",
+        )
 
     def _accrued(self, key: str, parties: list[Party], unbooked: Mapping[str, int]) -> int:
         marked = self._figures.booked.vendors

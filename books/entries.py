@@ -114,8 +114,9 @@ def _terms(close: Close, operation: Operation) -> Terms:
 
 
 def _stands(operation: Operation, shown: Terms) -> str:
-    waits = f"waits for {titles(shown.get('waits_for', ())) or 'your answer'}"
-    return f"the accrual of {title(operation.commitment)} {OUTCOMES.get(operation.status, waits)}."
+    outcome = OUTCOMES.get(operation.status)
+    outcome = outcome or f"waits for {titles(shown.get('waits_for', ())) or 'your answer'}"
+    return f"the accrual of {title(operation.commitment)} {outcome}."
 
 
 class EntryTools:
@@ -155,7 +156,10 @@ class EntryTools:
         }
         commitment = Commitment(KIND, money, self._spelling(index, key, vendor), terms)
         proposal = self._gate.propose(caller, commitment, demo=close.demo, repeat_of=repeat_of)
-        return self._result(*proposal)
+        result = self._result(*proposal)
+        if result["status"] == "posted" and terms["credit"] not in index.ledger.accounts:
+            result["summary"] += f" It credits {terms['credit']}, which your books do not have yet."
+        return result
 
     @tool("answer", card="accrual", destructive=True)
     def approve_entry(
@@ -296,11 +300,6 @@ class EntryTools:
         summary = written(operation.demo, sentence)
         if operation.status in ("pending", "refused"):
             summary += f" {operation.verdict.reasons[0]}"
-        elif (
-            operation.status == "posted"
-            and shown["credit"] not in self._close.index().ledger.accounts
-        ):
-            summary += f" It credits {shown['credit']}, which your books do not have yet."
         return {"summary": summary, **shown, "repeated": repeated}
 
     def _page(self, figures: Figures, period: str, entries: list[Listed]) -> Entries:

@@ -83,7 +83,7 @@ class Figures:
 
     def unbooked_by_vendor(self, account: str, month: str) -> Mapping[str, int]:
         name = account.casefold()
-        added = dict(self.sums.by_vendor(month, name))
+        added = self.sums.by_vendor(month, name)
         earlier = self.sums.by_vendor(add_months(month, -1), name)
         for taken in (earlier, self.booked.amounts.get((month, name), {})):
             for vendor, minor in taken.items():

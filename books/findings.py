@@ -8,12 +8,13 @@ from typing import Literal, NamedTuple
 
 from books.accruals import LIVE
 from books.figures import Figures
+from books.index import COST_TYPES
 from books.ledger import Posting, Type, add_months, last_day, total
 from books.words import month_words
 
 DUPLICATE_DAYS_MAX = 7
 DEPOSIT_DAYS_MAX = 7
-SMALL_SHARE = 50  # a repeat below this fraction of materiality is a fare or a coffee
+SMALL_SHARE = 50  # below this fraction of materiality, an oddity is a fare or a rounding
 SUSPENSE = re.compile(
     r"suspense|uncategori[sz]ed|ask my accountant|imbalance|\borphan\b|opening balance equity", re.I
 )
@@ -48,7 +49,7 @@ def findings(figures: Figures, period: str) -> list[Finding]:
 
 def _duplicates(figures: Figures, period: str) -> Iterator[Finding]:
     months, floor = [add_months(period, -ago) for ago in range(4)], figures.threshold // SMALL_SHARE
-    for account in figures.index.of_type(Type.EXPENSE, Type.UNKNOWN):
+    for account in figures.index.of_type(*COST_TYPES):
         now, *past = (figures.parties(account, month) for month in months)
         for key, party in now.items():
             earlier = [parties[key].rows if key in parties else () for parties in past]
@@ -143,7 +144,7 @@ def _wrong_side(figures: Figures, period: str) -> Iterator[Finding]:
         if parent in ledger.change or not (account in ledger.change or account in ledger.opening):
             continue
         balance = sum(index.balance(path, last_day(period)) for path in ledger.branch(account))
-        if balance * ledger.accounts[account].type.sign < 0:
+        if balance * ledger.accounts[account].type.sign < -(figures.threshold // SMALL_SHARE):
             side, amount = "debit" if balance > 0 else "credit", index.money(abs(balance))
             words = f"{index.spoken(account)} has a {side} balance of {amount}, the wrong side."
             yield Finding("wrong_side", account, balance, words)

@@ -14,6 +14,7 @@ from protocol.catalog import ToolError
 
 T = TypeVar("T")
 REMEMBERED_NAMES_MAX = 10_000
+COST_TYPES = Type.EXPENSE, Type.UNKNOWN  # what an accrual can debit
 QUIET_DAYS_MAX = 6  # a month whose postings stop this close to its end is taken as whole
 ACCRUED = re.compile(r"\baccru(?:ed|als?)\b", re.I)
 # These build up over many months, so they neither take a vendor's accrual nor reverse.
@@ -134,7 +135,7 @@ class Index:
     def _cost_account(self, said: str) -> str:
         """The one account, of those that an accrual can debit, that the words name."""
         accounts = self.ledger.accounts
-        costs = {path: accounts[path] for path in self.of_type(Type.EXPENSE, Type.UNKNOWN)}
+        costs = {path: accounts[path] for path in self.of_type(*COST_TYPES)}
         found = [] if said in accounts.keys() - costs else names.matching_accounts(said, costs)
         if not found:
             other, near = accounts[self.candidates(said)[0]], names.nearest_names(said, costs)
@@ -191,7 +192,7 @@ class Index:
     def spellings(self) -> Mapping[str, str]:
         """How the books spell each vendor of the last year, by key."""
         months = [self.ledger.by_month.get(month, {}) for month in self.ledger.months[-12:]]
-        costs = self.of_type(Type.EXPENSE, Type.UNKNOWN)
+        costs = self.of_type(*COST_TYPES)
         spelt = {p.name: None for month in months for path in costs for p in month.get(path, ())}
         return {names.vendor_key(name): name for name in spelt}
 

@@ -1,10 +1,12 @@
 """Books coming in: an upload or `--books`, and what is loaded now."""
 
 import email
+import threading
 from collections.abc import Sequence
 from typing import Annotated, NotRequired, TypedDict
 
 from books import names
+from books.briefing import briefing
 from books.close import Close
 from books.figures import Figures
 from books.locks import Moved, moved_since_lock, moved_words
@@ -15,6 +17,7 @@ from gate.callers import Caller
 from protocol.catalog import ToolError, tool
 from wire.messages import Request, Response, json_response
 
+WARMED_POSTINGS_MIN = 50_000
 UPLOAD_FILES_MAX = 50
 LISTED_ACCOUNTS_MAX = 200
 NAME_CHARACTERS_MAX = 120
@@ -59,6 +62,10 @@ def take_in(close: Close, by: Caller, files: Sequence[File]) -> Receipt:
     date_checklist(close, by)
     figures = Figures(close) if close.library.ledger().months and not close.demo else None
     moved = moved_since_lock(figures) if figures else []
+    if figures and len(figures.ledger.postings) > WARMED_POSTINGS_MIN:
+        # The briefing runs every report, which leaves their groupings ready for the first answer.
+        closing = close.closing(figures.index)
+        threading.Thread(target=lambda: briefing(Figures(close), closing), daemon=True).start()
     read = f"I read {listed([file.name for file in files])}"
     if figures:
         read += f", and the month being closed is {month_words(close.closing(figures.index))}"

@@ -1,12 +1,13 @@
 """Bills that come every month and have not come in this one. These are suggestions only."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
 from books.figures import Figures, Party
-from books.ledger import Type, add_months
+from books.index import COST_TYPES
+from books.ledger import add_months
 
 HISTORY_MONTHS, SEEN_MONTHS_MIN, ESTIMATE_MONTHS = 6, 4, 3
 BILL_ROWS_MAX = 4  # more rows than this in a usual month are purchases, not a bill
@@ -21,12 +22,12 @@ class Gap(NamedTuple):
     excuse: str  # why no accrual is suggested, or ""
 
 
-def gaps(figures: Figures, period: str) -> list[Gap]:
+def gaps(figures: Figures, period: str, accounts: Iterable[str]) -> list[Gap]:
     """Largest first."""
     months = [add_months(period, -ago) for ago in range(HISTORY_MONTHS, 0, -1)]
     months = [month for month in months if figures.index.covers(month)]
-    accounts = figures.index.of_type(Type.EXPENSE)
-    found = [gap for account in accounts for gap in _gaps(figures, account, months, period)]
+    costs = (path for path in accounts if figures.ledger.accounts[path].type in COST_TYPES)
+    found = [gap for account in costs for gap in _gaps(figures, account, months, period)]
     return sorted(found, key=lambda gap: -gap.estimate)
 
 
@@ -88,7 +89,7 @@ def _excuse(
     if stop and stop.day < median_low([max(row.date.day for row in b.rows) for b in bills]):
         return "it is not due yet"
     before = add_months(period, -1)
-    for other in figures.index.of_type(Type.EXPENSE):
+    for other in figures.index.of_type(*COST_TYPES):
         moved = other != account and key and figures.parties(other, period).get(key)
         if moved and 2 * moved.amount >= usual and key not in figures.parties(other, before):
             return f"this month it is in {other}"

@@ -29,8 +29,7 @@ def download(close: Close, request: Request, caller: Caller) -> Response:
     every = (op for op in close.gate.operations(KIND) if op.demo == close.demo)
     operations = [op for op in every if op.commitment.terms["period"] == period][::-1]
     comparison, _ = compared_with(figures, period, None, list(figures.ledger.budget))
-    known = all(map(figures.index.covers, comparison.base_months))
-    lines, apart = variances.lines(figures, comparison) if known else ([], [])
+    lines, apart = variances.lines(figures, comparison)
     tables = {
         "variances": _variances(figures, comparison, lines, apart),
         "drivers": _drivers(figures, comparison, lines),
@@ -123,7 +122,8 @@ def _checklist(figures: Figures, period: str) -> Rows:
 
 def _checks(figures: Figures, period: str) -> Rows:
     yield "Kind", "Finding"
-    yield from checks.pressing(checks.checks(figures, period))
+    for _, kind, words in checks.pressing(checks.checks(figures, period)):
+        yield kind, words
 
 
 def _sources(figures: Figures) -> Rows:

@@ -11,6 +11,7 @@ from books.drivers import Driver, drivers
 from books.figures import Figures
 from books.index import Index, ambiguous
 from books.ledger import last_day
+from books.missing import gaps
 from books.names import parents
 from books.runway import Runway, runway
 from books.variances import Against, Comparison, Line, Variance
@@ -121,19 +122,9 @@ class ReportTools:
 def top(figures: Figures, period: str, against: Against | None, limit: int) -> Variances:
     index, text = figures.index, figures.index.text
     comparison, caveat = compared_with(figures, period, against, list(figures.ledger.budget))
-    lacking = _lacking(index, comparison)
-    lines, apart = ([], []) if lacking else variances.lines(figures, comparison)
-    apart = apart if comparison.against == "budget" else []
-    said = [variances.spoken(figures, comparison, line) for line in lines[:2] if line.variance]
-    summary = f"Nothing in {comparison.words} differs from {comparison.base_words}."
-    if said:
-        summary = f"In {comparison.words}, {said[0]}."
-        large = apart and abs(apart[0].actual) > abs(lines[len(said) - 1].variance)
-        if large or said[1:]:
-            summary += (
-                f" Next, {variances.spoken(figures, comparison, apart[0]) if large else said[1]}."
-            )
-    report = _report(figures, comparison, lacking or summary, caveat)
+    lines, apart = variances.lines(figures, comparison)
+    summary = _lacking(index, comparison) or _top_words(figures, comparison, lines, apart)
+    report = _report(figures, comparison, summary, caveat)
     if len(lines) > limit:
         report["notes"].append(f"These are the largest {limit:,} of {len(lines):,}.")
     return {
@@ -143,6 +134,21 @@ def top(figures: Figures, period: str, against: Against | None, limit: int) -> V
         "unbudgeted": [Unbudgeted(account=a.account, actual=text(a.actual)) for a in apart[:limit]],
         "materiality": {"amount": text(figures.threshold), "percent": f"{figures.percent:f}"},
     }
+
+
+def _top_words(
+    figures: Figures, comparison: Comparison, lines: list[Line], apart: list[Line]
+) -> str:
+    moved = [line for line in (*lines[:2], *apart[:1]) if line.variance]
+    if not moved:
+        return f"Nothing in {comparison.words} differs from {comparison.base_words}."
+    said = []
+    for line in sorted(moved, key=lambda line: -abs(line.variance))[:2]:
+        absent = gaps(figures, comparison.months[-1], line.scope) if line.variance < 0 else []
+        late = sum(gap.estimate for gap in absent if not gap.excuse)
+        but = ", but a usual bill is missing" if 2 * late >= abs(line.variance) else ""
+        said.append(f"{variances.spoken(figures, comparison, line)}{but}.")
+    return f"In {comparison.words}, {' Next, '.join(said)}"
 
 
 def explained(figures: Figures, comparison: Comparison, line: Line, caveat: str = "") -> Explained:

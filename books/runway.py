@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from books.index import Index
 from books.ledger import Posting, Type, add_months, first_day, last_day, month_of, total
-from books.words import counted, day_words, month_words
+from books.words import day_words, month_words
 from protocol.catalog import ToolError
 
 BURN_MONTHS, CHECK_MONTHS, CHART_MONTHS = 3, 6, 12
@@ -222,7 +222,8 @@ def _one_offs(index: Index, flows: Sequence[Flow]) -> list[OneOff]:
 
 def _spoken(index: Index, day: datetime.date, cash: int | None, flows: Sequence[Flow]) -> str:
     burn, months = _net_burn(flows), _months(cash, flows)
-    over = f"over the {counted(len(flows), 'month')} to {month_words(flows[-1].month)}"
+    over = f"over the {len(flows)} months to" if flows[1:] else "in"
+    over += f" {month_words(flows[-1].month)}"
     trend = f"Net burn averaged {index.money(burn)} a month {over}"
     if burn <= 0:
         moving = f"growing by {index.money(-burn)} a month" if burn else "level"

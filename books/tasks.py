@@ -171,13 +171,13 @@ def _shown(
 
 
 def holders_words(holders: list[Holder]) -> str:
-    return listed([f"{h['task']} ({h['owner'] or 'no owner'})" for h in holders])
+    return listed([f"“{h['task']}” ({h['owner'] or 'no owner'})" for h in holders])
 
 
 def blocked_words(result: CloseStatus) -> str:
     blocked = result["blocked"]
     roots = {root["task"]: root for each in blocked for root in each["blocked_by"]}
-    what = f"{len(blocked)} tasks are" if blocked[1:] else f"{blocked[0]['task']} is"
+    what = f"{len(blocked)} tasks are" if blocked[1:] else f"“{blocked[0]['task']}” is"
     others = f", among {len(roots)} tasks" if len(roots) > 3 else ""
     return f"{what} blocked by {holders_words([*roots.values()][:3])}{others}"
 
@@ -191,7 +191,7 @@ def _spoken(result: CloseStatus) -> str:
     first = f"{month} has {done} and should close on {day_words(result['forecast_date'])}."
     if result["blocked"]:
         return f"{first} {blocked_words(result)}."
-    return f"{first} Nothing is blocked, and the next task is {result['critical_path'][0]}."
+    return f"{first} Nothing is blocked, and the next task is “{result['critical_path'][0]}”."
 
 
 class TaskTools:
@@ -238,7 +238,7 @@ class TaskTools:
             result = status(close, index, month)
             did = f"{EVENTS[action]}{f' to {owner}' if owner else ''} for {month_words(month)}"
             again = f", and {counted(len(changes) - 1, 'task')} after it must be reviewed again"
-            said = written(close.demo, f"{found.name} is {did}{again * (len(changes) > 1)}.")
+            said = written(close.demo, f"“{found.name}” is {did}{again * (len(changes) > 1)}.")
             result["summary"] = f"{said} That makes {result['done']} of {result['total']} done."
             result["receipt"] = str(close.gate.log.state.head)
             return result
@@ -267,15 +267,15 @@ class TaskTools:
             now.pop("finished_by", None)
             return {task.id: _unreviewed(now, "open"), **questioned}
         if tasks.roots.get(task.id):
-            raise ToolError(f"{task.name} is blocked by {holders_words(_roots(tasks, task))}.")
+            raise ToolError(f"“{task.name}” is blocked by {holders_words(_roots(tasks, task))}.")
         if action == "finish":
             done = now | {"state": "done", "finished_by": caller.person}
             return {task.id: now if tasks.is_finished(task) else done}
         if now["state"] == "open":
-            raise ToolError(f"{task.name} is not finished, so there is nothing to review.")
+            raise ToolError(f"“{task.name}” is not finished, so there is nothing to review.")
         alone = self._close.demo or self._close.gate.settings.get("self_approval")
         if now.get("finished_by") == caller.person and not alone:
-            raise ToolError(f"You finished {task.name}, so someone else must review it.")
+            raise ToolError(f"You finished “{task.name}”, so someone else must review it.")
         return {task.id: now | {"state": "reviewed", "reviewed_by": caller.person}}
 
 

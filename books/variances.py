@@ -84,6 +84,8 @@ def is_budgeted(figures: Figures, account: str, month: str) -> bool:
 def lines(figures: Figures, comparison: Comparison) -> tuple[list[Line], list[Line]]:
     """Income and costs, largest variance first; and apart from them, what has no budget."""
     period, months = comparison.months[-1], {*comparison.months, *comparison.base_months}
+    if not all(map(figures.index.covers, months)):
+        return [], []
     accounts = figures.index.of_type(Type.INCOME, Type.EXPENSE, Type.UNKNOWN)
     active = {path for path in accounts if any(figures.amount([path], [m]) for m in months)}
     heads = {path for path in active if active.isdisjoint(parents(path))}
@@ -96,7 +98,8 @@ def lines(figures: Figures, comparison: Comparison) -> tuple[list[Line], list[Li
     found = [line(figures, comparison, head, scope) for head, scope in scopes.items()]
     found.sort(key=lambda each: (-abs(each.variance), each.account))
     compared = [each for each in found if each.account in heads and (each.actual or each.base)]
-    return compared, [each for each in found if each.account not in heads and each.actual]
+    apart = [each for each in found if each.account not in heads and each.actual]
+    return compared, apart if comparison.against == "budget" else []
 
 
 def scope_of(figures: Figures, comparison: Comparison, account: str) -> list[str]:

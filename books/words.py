@@ -1,6 +1,7 @@
 """The small turns of phrase that the desk's spoken answers share."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July"),
@@ -9,6 +10,7 @@ MONTHS = (
 DEMO = "Demo only, nothing real happened: "
 
 
+@lru_cache(256)
 def month_words(month: str) -> str:
     return f"{MONTHS[int(month[5:]) - 1]} {month[:4]}"
 

@@ -104,7 +104,7 @@ class Running(BooksCase):
         status = self.ask("close_status")
         self.assertEqual(status["critical_path"], ["Count stock, all sites", "Sign off"])
         self.assertEqual(status["forecast_date"], "2027-01-08")  # from a Saturday, past a holiday
-        self.assertIn("Sign off is blocked by Count stock, all sites (Omar)", status["summary"])
+        self.assertIn("“Sign off” is blocked by “Count stock, all sites” (Omar)", status["summary"])
         self.assertEqual(self.statuses(period="2027-01"), ["open"] + ["blocked"] * 3)
         later = self.ask("close_status", period="2027-01")["blocked"][-1]
         self.assertEqual(later["blocked_by"], [{"task": "Cut off", "owner": "Ana"}])

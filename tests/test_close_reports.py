@@ -42,6 +42,7 @@ class Variances(BooksCase):
                 (SALES, "9000.00", "8000.00", "1000.00", True, True),
             ],
         )
+        self.assertIn("favourable, but a usual bill is missing", result["summary"])
         self.assertEqual(result["unbudgeted"], [{"account": "Expenses:Legal", "actual": "70.00"}])
         year = {"first": "2026-06", "actual": "9810.00", "base": "7000.00", "variance": "2810.00"}
         self.assertEqual(result["variances"][1]["year_to_date"], year)
