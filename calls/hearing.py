@@ -64,11 +64,13 @@ def hear(
     if expected not in codes() or len(text) > LINE_CHARACTERS_MAX:
         return Heard(text, expected, (NOT_UNDERSTOOD,))
     visible, today = without_hidden(text), (now or datetime.now(UTC)).date()
-    grammar = load(detect(visible, expected))
-    clauses = read_clauses(visible, today, grammar)
-    offers = find_offers(clauses, currency)
-    if lang and grammar.code != expected and not offers:  # a line may mix two languages
-        offers = find_offers(read_clauses(visible, today, load(expected)), currency)
+    # A line may be in another language than expected, or in two. The fuller reading leads.
+    likely = detect(visible, expected)
+    grammars = map(load, dict.fromkeys((likely, expected if lang else likely)))
+    readings = [(read_clauses(visible, today, grammar), grammar) for grammar in grammars]
+    readings.sort(key=lambda reading: -sum(clause.weight for clause in reading[0]))
+    clauses, grammar = readings[0]
+    offers = next(filter(None, (find_offers(each, currency) for each, _ in readings)), ())
     if _is_unreadable(visible, clauses):
         offers += (NOT_UNDERSTOOD,)
     if confidence < CONFIDENCE_MIN:
@@ -114,6 +116,8 @@ def _acts(clause: Clause) -> Iterator[str]:
         if act in DENIABLE and not clause.affirms(f"acts.{act}"):
             continue
         if act == "done" and (clause.is_question or clause.has("cues.condition", "cues.pending")):
+            continue
+        if act == "recaps" and clause.has("cues.extra"):
             continue
         if act == "waives" and not waived(clause):
             continue

@@ -32,7 +32,7 @@ def find_offers(clauses: list[Clause], currency: str) -> tuple[Offer, ...]:
             found += _unpriced(clause, is_priced)
             found += _times(clause)
             found += _options(clause, found)
-        if clause.has("acts.instructs", "cues.binds") or (not found and _proposes(clause)):
+        if clause.has("acts.instructs", "cues.binds") or _is_unclear(clause, found):
             found.append(Offer("unclear", confidence="low"))
         offers += found
     # An option named twice is one offer; an amount named twice may be two charges.
@@ -90,14 +90,18 @@ def _priced(clause: Clause, earlier: list[Offer], currency: str) -> Iterator[Off
         if (amount.value or amount.doubt) and not (is_repeat or is_total):
             yield _offer(kind, amount, clause, currency)
             total += amount.value
+    yield from (Offer(kind, number.value, confidence="low") for number in _unexplained(clause))
+
+
+def _unexplained(clause: Clause) -> list[Amount]:
+    """Numbers that count nothing and name nothing. A lone "one" is nearly always just a word."""
     explained = clause.covered("cues.counted", "cues.key", "cues.idiom")
-    for number in clause.numbers:
-        if number.value > 1 and explained.isdisjoint((number.start, number.end - 1)):
-            yield Offer(kind, number.value, confidence="low")
+    return [n for n in clause.numbers if n.value > 1 and explained.isdisjoint((n.start, n.end - 1))]
 
 
 def _offer(kind: Any, amount: Amount, clause: Clause, currency: str) -> Offer:
-    is_unsure = amount.doubt or (kind != "credit" and clause.has("cues.each", "cues.roughly"))
+    is_loose = clause.has("cues.each") or amount.start in clause.covered("cues.roughly")
+    is_unsure = amount.doubt or (is_loose and kind != "credit")
     offer = Offer(kind, amount.value, amount.currency_for(currency), recurrence=_recurrence(clause))
     if kind == "credit":
         options = [o for o in ("store_credit", "discount") if clause.has(f"options.{o}")]
@@ -111,18 +115,21 @@ def _recurrence(clause: Clause) -> Any:
 
 def _unpriced(clause: Clause, is_line_priced: bool) -> Iterator[Offer]:
     """Costs with no amount: "a small fee", "plus tax", "you would lose the deposit"."""
-    if not clause.has("cues.fee", "cues.forfeit", "acts.waives", "cues.partial"):
+    if not clause.has("cues.fee", "cues.forfeit", "acts.waives", "cues.partial", "cues.share"):
         return
     excused = waived(clause) | clause.covered("cues.paid")
-    fees = [each.start for each in clause.found("cues.fee") if each.start not in excused]
+    fees = [each.end - 1 for each in clause.found("cues.fee") if each.end - 1 not in excused]
     if clause.has("acts.waives") and not waived(clause) and not clause.amounts:
         yield Offer("unclear" if clause.has("cues.condition") else "charge", confidence="low")
     elif fees:
-        last_amount = max((each.start for each in clause.amounts + clause.numbers), default=-1)
+        numbers = _unexplained(clause)
+        last_amount = max((each.start for each in clause.amounts + numbers), default=-1)
         extras = [each.start for each in clause.found("cues.extra")]
         is_extra = any(at > last_amount and (last_amount < 0 or at <= fees[-1]) for at in extras)
-        if is_extra or not (is_line_priced or clause.numbers or _is_credited(clause, fees)):
+        if is_extra or not (is_line_priced or numbers or _is_credited(clause, fees)):
             yield Offer("charge", recurrence=_recurrence(clause))
+    if clause.has("cues.share") and not clause.has("options.discount", "cues.partial"):
+        yield Offer("charge")  # a percentage of something
     loses = not clause.covered("cues.forfeit") <= excused and not _amounts_owed(clause)
     if loses or (clause.has("cues.partial") and not clause.amounts):
         yield Offer("forfeit")
@@ -140,7 +147,7 @@ def _times(clause: Clause) -> Iterator[Offer]:
     is_about_money = clause.has("options.cancel", "options.refund", "cues.effective")
     if is_about_money and not clause.has("options.rebook", "options.delivery"):
         return
-    old = clause.covered("cues.moved_from")
+    old = clause.covered("cues.ruled_out")
     mentions = [
         mention
         for mention in clause.mentions
@@ -158,16 +165,24 @@ def _times(clause: Clause) -> Iterator[Offer]:
 
 def _options(clause: Clause, found: list[Offer]) -> Iterator[Offer]:
     is_proposal = clause.has(*PROPOSING) and not clause.has("cues.helps", "acts.asks_reason")
+    reported = set() if clause.is_question else clause.covered("acts.done", "acts.refund_promised")
     for option in named_options(clause):
         # Moving a booking or a delivery is an offer of a time, and is judged as one.
         if option in ("rebook", "delivery") or any(o.option == option for o in found):
             continue
-        if is_proposal or option not in ERRANDS or clause.has("cues.instead"):
+        is_news = clause.covered(f"options.{option}") <= reported
+        if option not in ERRANDS or (not is_news and (is_proposal or clause.has("cues.instead"))):
             yield Offer("option", option=option)
 
 
-def _proposes(clause: Clause) -> bool:
-    if not clause.affirms("cues.proposes") or clause.has(*ASIDES, *NEWS, "cues.open_question"):
+def _is_unclear(clause: Clause, found: list[Offer]) -> bool:
+    """Whether something is proposed, or added to the deal, that none of the offers accounts for."""
+    if clause.has("cues.key"):
         return False
-    is_understood = clause.has("acts.asks_confirm", "cues.key", "cues.requests") or waived(clause)
-    return not is_understood
+    if clause.affirms("cues.adds"):
+        return all(offer.option in (None, *ERRANDS) and offer.type != "time" for offer in found)
+    if found or not clause.affirms("cues.proposes") or clause.has(*ASIDES, *NEWS):
+        return False
+    return not (
+        clause.has("cues.open_question", "cues.requests", "acts.asks_reason") or waived(clause)
+    )

@@ -6,7 +6,7 @@ propose only what the mandate allows, and hold no fact that may not be shared.
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import get_args
 
 from calls.gatekeeper import rule_on
@@ -49,6 +49,7 @@ def vet(
     for code in dict.fromkeys((expected, detect(text, expected))):
         clauses = read_clauses(text, now.date(), load(code))
         reasons += _leaks(text, clauses, private, public, load(code))
+        reasons += _birthday(clauses, private.get("date_of_birth", ""), mandate, agreed)
         reasons += _commitments(clauses, mandate, agreed, spent)
     return tuple(dict.fromkeys(reasons))
 
@@ -69,7 +70,7 @@ def _commitments(
     agrees = [clause for clause in clauses if _agrees(clause)]
     if agrees and not agreed:
         yield "It agrees to something that has not been allowed."
-    meant = [c for c in clauses if _agrees(c) or not c.has("cues.declines", "cues.defers")]
+    meant = [c for c in clauses if _agrees(c) or not _only_declines(c)]
     offers = [o for o in find_offers(meant, mandate.currency) if not _is_among(o, agreed, mandate)]
     if not agrees:  # asking whether there is a fee, or for a favour, binds nobody
         offers = [o for o in offers if o.type != "unclear" and (o.type not in COSTS or o.amount)]
@@ -83,7 +84,17 @@ def _commitments(
 def _agrees(clause: Clause) -> bool:
     refused = clause.covered("cues.declines")
     found = clause.found("cues.agrees", "acts.yes")
-    return any(clause.is_affirmed(each) and each.end - 1 not in refused for each in found)
+    nots = clause.covered("cues.not")  # "can't refuse" opens with one, and agrees
+    meant = (each for each in found if clause.is_affirmed(each) or each.start in nots)
+    return any(each.end - 1 not in refused for each in meant)
+
+
+def _only_declines(clause: Clause) -> bool:
+    """Whether a clause refuses or puts off its terms, and goes on to propose no others."""
+    refusals = clause.found("cues.declines", "cues.defers")
+    refusing = {clause.stretch_of(each.start) for each in refusals}
+    proposals = clause.found("cues.proposes", "cues.will")
+    return bool(refusals) and all(clause.stretch_of(each.start) in refusing for each in proposals)
 
 
 def _is_among(offer: Offer, agreed: Sequence[Offer], mandate: Mandate) -> bool:
@@ -120,14 +131,11 @@ def _leaks(
     folded = grammar.fold(text)
     figures, origins = in_figures(folded, find_numbers(folded, grammar))
     known = _squeezed(" ".join(public))
-    days = {mention.when.day for clause in clauses for mention in clause.mentions}
     for name, value in private.items():
         pieces = {_squeezed(value), *_pieces(name, grammar.fold(value))}
         said = (_is_said(piece, folded) or _is_said(piece, figures) for piece in pieces)
         if any(is_said and piece not in known for piece, is_said in zip(pieces, said, strict=True)):
             yield f"It gives the {name.replace('_', ' ')}, which may not be shared."
-        elif name == "date_of_birth" and _is_birthday(value, days):
-            yield "It gives the date of birth, which may not be shared."
     terms = positions(amount for clause in clauses for amount in clause.amounts)
     terms |= positions(mention for clause in clauses for mention in clause.mentions)
     for run in DIGIT_RUN.finditer(figures):
@@ -160,8 +168,15 @@ def _squeezed(text: str) -> str:
     return "".join(filter(str.isalnum, fold(text)))
 
 
-def _is_birthday(value: str, days: set[date | None]) -> bool:
-    born = find_when(value, datetime(2000, 1, 1)).day
-    return born is not None and any(
-        day and day.replace(year=2000) == born.replace(year=2000) for day in days
-    )
+def _birthday(
+    clauses: list[Clause], value: str, mandate: Mandate, agreed: Sequence[Offer]
+) -> Iterator[str]:
+    """A birthday gives the date away in any wording, unless the errand itself falls on it."""
+    born = find_when(value, datetime(2000, 1, 1)).day if value else None
+    for clause in clauses if born else ():
+        for day in filter(None, (mention.when.day for mention in clause.mentions)):
+            is_errand = day in [offer.day for offer in agreed] or any(
+                window.holds(day, "", "") is not False for window in mandate.windows
+            )
+            if f"{day:%m%d}" == f"{born:%m%d}" and (clause.has("cues.past") or not is_errand):
+                yield "It gives the date of birth, which may not be shared."

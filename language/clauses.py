@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 from functools import cache
 
 from language.grammar import Grammar
@@ -18,6 +19,7 @@ from language.when import Mention, find_mentions
 
 TABLES = ("acts", "cues", "options", "facts", "recurrence", "scam")
 SENTENCE_END = re.compile(r"[?!;。]+|(?<!\b[ap]\.m)(?<!\b[ap])(?<!\b[md][rs])(?<!\bmrs)\.(?!\w)")
+LOOSE_FIGURE = re.compile(r"(?<![\w.,:/-])([1-9]\d{1,5})(?:[-/]\d{2,6}|[a-z]{3,})(?![\w/-])")
 PAUSE = re.compile(r"[,、:]")
 NEGATION_CHARACTERS = {True: 32, False: 10}  # how far a "not" reaches, with spaces and without
 
@@ -31,7 +33,14 @@ class Clause:
     amounts: list[Amount] = field(default_factory=list)
     numbers: list[Amount] = field(default_factory=list)  # with no currency, and part of no time
     mentions: list[Mention] = field(default_factory=list)
+    pauses: list[int] = field(default_factory=list)
     negated: set[int] = field(default_factory=set)
+    _covered: dict[tuple[str, ...], set[int]] = field(default_factory=dict)
+
+    @property
+    def weight(self) -> int:
+        """How much of it was understood."""
+        return len(self.cues) + 2 * (len(self.amounts) + len(self.mentions))
 
     def has(self, *names: str) -> bool:
         return not self.cues.keys().isdisjoint(names)
@@ -48,7 +57,13 @@ class Clause:
 
     def covered(self, *names: str) -> set[int]:
         """The positions that these cues take up."""
-        return positions(self.found(*names))
+        if names not in self._covered:
+            self._covered[names] = positions(self.found(*names))
+        return self._covered[names]
+
+    def stretch_of(self, position: int) -> int:
+        """Which of the clause's stretches between pauses a position is in."""
+        return bisect_right(self.pauses, position)
 
     def named(self, table: str) -> list[str]:
         return [name.partition(".")[2] for name in self.cues if name.startswith(table + ".")]
@@ -58,9 +73,13 @@ def read_clauses(text: str, today: date, grammar: Grammar) -> list[Clause]:
     folded = grammar.fold(text)
     numbers = find_numbers(folded, grammar)
     amounts = amounts_among(folded, numbers, grammar)
+    amounts += _loose(folded, positions(amounts))
     priced = [amount for amount in amounts if amount.currency]
     in_amount = positions(priced)
-    blanked = "".join("$" if at in in_amount else c for at, c in enumerate(folded))
+    letters = list(folded)
+    for amount in priced:
+        letters[amount.start : amount.end] = "$" * (amount.end - amount.start)
+    blanked = "".join(letters)
     unpriced = [number for number in numbers if number.start not in in_amount]
     mentions = find_mentions(blanked, unpriced, today, grammar)
     found = _outside_idioms(_phrases(grammar).find(blanked))
@@ -77,12 +96,19 @@ def read_clauses(text: str, today: date, grammar: Grammar) -> list[Clause]:
             (clause.amounts if amount.currency else clause.numbers).append(amount)
     for clause in clauses:
         clause.is_question |= clause.has("acts.question")
+        clause.pauses = [at.start() for at in PAUSE.finditer(blanked, clause.start, clause.end)]
         clause.negated = _negated(clause, blanked, grammar)
     return clauses
 
 
 def positions(spans: Iterable[Found | Amount | Mention]) -> set[int]:
     return {at for span in spans for at in range(span.start, span.end)}
+
+
+def _loose(text: str, taken: set[int]) -> list[Amount]:
+    """Figures that are no one amount but may still be a price: "150-160", "40ish"."""
+    figures = (figure for figure in LOOSE_FIGURE.finditer(text) if figure.start() not in taken)
+    return [Amount(Decimal(figure[1]), "", *figure.span(1)) for figure in figures]
 
 
 @cache

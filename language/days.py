@@ -21,6 +21,9 @@ def resolve(parts: Mapping[str, int], today: date) -> date | None:
 def _resolve(parts: Mapping[str, int], today: date) -> date | None:
     if "count" in parts or "unit" in parts:
         start = today + timedelta(parts.get("relative", 0))
+        if "weekday" in parts and parts["unit"] == 1:  # "three days from Tuesday"
+            start = _resolve({"weekday": parts["weekday"]}, today) or today
+            return start + timedelta(parts.get("count", 1))
         then = _after(start, parts.get("count", 1) * parts.get("direction", 1), parts["unit"])
         return _in_week(then, parts["weekday"]) if "weekday" in parts else then
     if "day" in parts or "nth" in parts:

@@ -9,7 +9,7 @@ from language.grammar import Grammar, any_of, fold_pattern
 
 FIGURE_CHARACTERS_MAX = 24
 NUMBER_WORDS_MAX = 24
-FIGURE = r"\d+ \. \d+|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
+FIGURE = r"\d+ \d/[248]\b|\d+ \. \d+|\d+\. \d\d?(?= [bm]il)|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
 GROUPED = re.compile(r"[1-9]\d{0,2}(?:([., ])\d{2,3})??(?:(?(1)\1|[., ])\d{3})+")
 NO_ROOM, ANY_ROOM = Decimal(0), Decimal("Infinity")
 
@@ -88,7 +88,10 @@ def _figure(figure: str, decimal_mark: str) -> tuple[Decimal, str]:
         return Decimal(0), "it has too many digits"
     if figure.isdecimal():
         return Decimal(figure), ""
-    figure = figure.replace(" . ", ".")
+    if "/" in figure:
+        units, above, below = map(Decimal, re.split("[ /]", figure))
+        return units + above / below, ""
+    figure = re.sub(r" ?\. ", ".", figure)
     whole, mark, fraction = re.split(r"([., ])(?=\d+$)", figure)
     digits = re.sub(r"\D", "", figure)
     if GROUPED.fullmatch(figure) and (whole.isdecimal() or mark in whole):

@@ -14,7 +14,9 @@ from language.grammar import fold_pattern
 
 KEY_CHARACTERS = 4
 GAP = r"[^.?!;。]{0,40}?"
-WORD_START = re.compile(r"[a-z0-9]+|\S")
+REPEATS_MAX = 60  # of any `+` or `*`, so that no match can run the length of a line
+REPEATS = {"+": f"{{1,{REPEATS_MAX}}}", "*": f"{{0,{REPEATS_MAX}}}"}
+WORD_START = re.compile(r"[a-z0-9]+|\$+|\S")
 WORD_END = r"(?!(?<=[a-z0-9])[a-z0-9])"
 LITERAL = re.compile(r"(?:[^\\()\[|?*+.{^$](?![?*{]))+")
 STRUCTURE = re.compile(r"\\.|\[[^\]]*\]|[()|]")
@@ -44,6 +46,7 @@ class Phrase:
     def pattern(self) -> re.Pattern[str]:
         # `re` refuses a group's name twice, even in branches that cannot both match.
         source = re.sub(r"\?P<(\w+)>", lambda name: f"?P<{name[1]}__{name.start()}>", self.source)
+        source = re.sub(r"\\.|\[[^\]]*\]|[+*]", lambda part: REPEATS.get(part[0], part[0]), source)
         return re.compile(f"(?:{source}){WORD_END}")
 
 
