@@ -63,17 +63,36 @@ class WholeCase(StandInCase, ServerCase):
 
     line = "relay"
 
-    def serve(self, sections=None):
+    def serve(self, sections=None, **options):
         self.stand_in(self.clock)
-        self.start(self.services.sections(self.line) | (sections or {}), environment=KEYS)
+        self.start(
+            self.services.sections(self.line, **options) | (sections or {}), environment=KEYS
+        )
         self.twilio.voice_url = f"{self.gate.url}/phone/incoming"
         self.agent, self.person = self.token("assistant", "agent"), self.token("owner", "owner")
 
+    def confirmed(self, request="Call Acme and cancel my subscription, no fees"):
+        id = self.call(self.agent, "draft_task", request=request, changes={"number": SHOP})["id"]
+        self.call(self.person, "start_task", id=id)
+        return id, self.twilio.next_call()
+
+    def talking(self, *request):
+        """An errand's id, its call and its session, once the agent has said what it wants."""
+        id, call = self.confirmed(*request)
+        call.answer()
+        session = call.next_session()
+        session.speak("Hello, how can I help?")
+        self.greeting = call.next()[1]
+        return id, call, session
+
     def when_over(self, id=None):
+        return self.when(lambda job: job["status"] != "calling", id)
+
+    def when(self, holds, id=None):
         while True:
             seq = self.gate.log.state.head.seq
             job = self.call(self.person, "get_job_status", id=id)
-            if job["status"] != "calling":
+            if holds(job):
                 return job
             self.assertGreater(self.gate.log.wait(seq, PATIENCE_SECONDS), seq, job)
 

@@ -149,6 +149,13 @@ class EitherLine:
         leg.transfer(MOBILE)
         self.assertEqual(call.next(), ("transfer", MOBILE))
 
+    def test_a_caller_who_hangs_up_needs_no_callback(self):
+        call = self.twilio.call_in(SHOP)
+        self.expect(line.Answered())
+        call.next_session().speak("Sorry, wrong number.")
+        call.end()
+        self.expect(line.Heard, line.Ended)
+
     def test_a_socket_opens_once_and_only_with_a_signature(self):
         leg, _call, session = self.greeted()
         for signature, status in ((sign(session.url, token="x"), 403), (sign(session.url), 404)):

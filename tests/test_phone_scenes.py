@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from calls import personas
 from calls.personas import Actor
 from tests.calls_seeded import PRIVATE, TRACES
-from tests.phone_support import WholeCase
+from tests.phone_support import MOBILE, WholeCase
 from tests.standin_twilio import NUMBER
+from wire.messages import Response
 
 
 class Scenes:
@@ -103,3 +104,37 @@ class Relay(Scenes, WholeCase):
 
 class Media(Scenes, WholeCase):
     line = "media"
+
+
+class Mishaps(WholeCase):
+    line = "media"
+
+    def test_a_lost_reply_then_doubtful_words_then_the_person_takes_over(self):
+        self.serve(record=True)
+        self.call(self.person, "update_settings", settings={"phone": MOBILE})
+        self.twilio.fault = Response(503)
+        id, call = self.confirmed("Call Acme and cancel my subscription, up to $20")
+        self.when(lambda job: job["stage"] == "unknown", id)
+        call.answer()
+        session = call.next_session()
+        session.speak("Hello, how can I help?")
+        self.assertRegex(call.next()[1], "AI.*transcribed.*recorded")
+        session.speak("There is a fee of fifteen dollars. Shall I go ahead?", confidence=0.3)
+        call.next()
+        self.assertEqual(self.call(self.person, "get_job_status", id=id)["agreed"], [])
+        self.call(self.person, "set_mode", mode="transfer", id=id)
+        self.assertEqual([call.next()[0], call.next()], ["said", ("transfer", MOBILE)])
+        self.assertEqual(self.when(lambda job: "recording" in job, id)["agreed"], [])
+        self.assertEqual(len(self.twilio.calls), 1)
+
+    def test_when_speech_fails_nothing_is_agreed_and_the_person_is_told(self):
+        self.serve()
+        id, call, session = self.talking("Call Acme and cancel my subscription, up to $20")
+        self.services.polly.failures = 2
+        session.speak("There is a fee of fifteen dollars. Shall I go ahead?")
+        goodbye = call.next()[1]
+        self.assertIn("Goodbye", goodbye)
+        self.assertNotIn("agrees", goodbye)
+        job = self.when_over(id)
+        self.assertEqual((job["status"], job["agreed"]), ("failed", []))
+        self.assertIn("Speech failed", job["summary"])

@@ -7,6 +7,7 @@ speech. One thread carries out orders and another reports events, so neither blo
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from queue import SimpleQueue
@@ -201,6 +202,12 @@ class Leg:
 
     def is_playing(self, speech: Speech) -> bool:
         return speech is self._playing
+
+    def begins(self, speech: Speech) -> bool:
+        """Whether its sound may go out. Speech that was reported as unheard never does."""
+        with self._changed:
+            speech.began = speech.began or time.monotonic()
+            return self.is_playing(speech)
 
     def played(self, speech: Speech) -> None:
         with self._changed:

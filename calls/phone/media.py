@@ -65,9 +65,8 @@ class Media:
                 audio = self._polly.speak(sentence, speech.voice)
             except OSError as error:
                 raise Mute(f"Speech failed: {error}.") from error
-            if not self._leg.is_playing(speech):
+            if not self._leg.begins(speech):
                 return 0
-            speech.began = speech.began or time.monotonic()
             ends = max(ends, time.monotonic()) + len(audio) / SAMPLES_PER_SECOND
             for start in range(0, len(audio), SAMPLES_PER_SECOND):
                 payload = base64.b64encode(audio[start : start + SAMPLES_PER_SECOND]).decode()

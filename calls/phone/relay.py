@@ -1,7 +1,6 @@
 """ConversationRelay: Twilio recognises and speaks, and the WebSocket carries JSON text."""
 
 import json
-import time
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -64,8 +63,8 @@ class Relay:
             self._voice = speech.voice
             _send(socket, "language", **_languages(speech.voice))
         self._speech, self._letters_left = speech, _letters(speech.text)
-        speech.began = time.monotonic()
-        _send(socket, "text", token=speech.text, last=True, interruptible=not speech.firm)
+        if self._leg.begins(speech):
+            _send(socket, "text", token=speech.text, last=True, interruptible=not speech.firm)
         return speech.seconds
 
     def press(self, socket: WebSocket, keys: str) -> bool:
