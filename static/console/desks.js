@@ -1,0 +1,112 @@
+// A desk's page: its reading tools, each on its card, kept up to date.
+import { fill, h } from "../kit/dom.js";
+import { demoMark, failure, note } from "../kit/pieces.js";
+import { cardFrame, deliver, wishes } from "./frames.js";
+import { icon } from "./icons.js";
+import { callTool, get, onChange, post, session } from "./server.js";
+
+const PAGES = {
+  books: {
+    title: "Books",
+    about: "The month being closed, computed from your ledger.",
+    columns: [
+      ["close_status", "check_books", "list_entries"],
+      ["top_variances", "cash_runway", "describe_books"],
+    ],
+    top: dropZone,
+  },
+  payments: {
+    title: "Payments",
+    about: "Nothing is sent until you confirm it, and nothing is sent twice.",
+    columns: [
+      ["find_transaction_capabilities", "list_transactions"],
+      ["get_spending", "list_recipients", "payment_statement"],
+    ],
+  },
+  calls: {
+    title: "Calls",
+    about: "The assistant agrees to nothing outside the mandate that you confirm.",
+    columns: [["list_history"]],
+    top: errandBox,
+    opens: "get_job_status",
+  },
+};
+
+export function view(page, signal) {
+  const desk = location.pathname.slice(1);
+  if (!session.desks[desk]) throw new Error(`The ${desk} desk is off, or your role does not reach it.`);
+  const { title, about, columns, top, opens } = PAGES[desk];
+  const id = new URLSearchParams(location.search).get("id");
+  const mark = h("span", demoMark(session.desks[desk].demo));
+  const column = (tools) => h("div.column", tools.map((name) => slot(name, {}, signal)));
+  fill(
+    page,
+    h("header", h("div.marks", h("h1", title), mark), h("p.muted", about)),
+    id && opens ? slot(opens, { id }, signal) : top?.(mark),
+    h("div.columns", columns.map(column)),
+  );
+  page.classList.toggle("narrow", columns.length === 1);
+}
+
+function slot(name, args, signal) {
+  const place = h("div.slot");
+  const load = async () => {
+    const { cards, result, speech } = await callTool(name, args);
+    const frame = place.querySelector("iframe");
+    if (result.isError || !cards.length) fill(place, h("p.panel.card.muted", speech));
+    else if (frame) deliver(frame, result);
+    else fill(place, cardFrame(cards[0]));
+  };
+  load().catch((error) => fill(place, failure(error)));
+  onChange(load, signal);
+  return place;
+}
+
+function dropZone(mark) {
+  const outcome = h("div.stack", { role: "status" });
+  const upload = async (files) => {
+    if (!files.length) return;
+    const body = new FormData();
+    for (const file of files) body.append("file", file);
+    fill(outcome, note(`Reading ${[...files].map((file) => file.name).join(", ")}…`));
+    try {
+      const { summary, proved = [], warnings = [] } = await post("/books/import", body);
+      const proofs = h("ul", proved.map((words) => h("li", words)));
+      fill(outcome, note([h("strong", summary), proofs], "good"), warnings.map((words) => note(words, "warn")));
+      Object.assign(session, await get("/console/session"));
+      fill(mark, demoMark(session.desks.books.demo));
+    } catch (error) {
+      fill(outcome, failure(error));
+    }
+    chooser.value = "";
+  };
+  const chooser = h("input.unseen", { type: "file", multiple: true, onchange: () => upload(chooser.files) });
+  const hover = (over) => (event) => {
+    event.preventDefault();
+    zone.classList.toggle("over", over);
+    if (event.type === "drop") upload(event.dataTransfer.files);
+  };
+  const zone = h(
+    "label.drop",
+    { ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) },
+    icon("upload"),
+    h("strong", "Drop your exports here, or choose files"),
+    h("span.muted", "Ledger, account list, budget and checklist, in any order"),
+    chooser,
+  );
+  return h("div.stack", zone, outcome);
+}
+
+function errandBox() {
+  const placeholder = "Call my gym and cancel my membership. No fees.";
+  const input = h("input", { "aria-label": "What the call should do", placeholder, required: true });
+  const problem = h("div");
+  const draft = async (event) => {
+    event.preventDefault();
+    fill(problem);
+    await wishes.show("draft_task", { request: input.value }, "Draft a call").catch((error) => {
+      fill(problem, failure(error));
+    });
+  };
+  return h("div.stack", h("form.composer", { onsubmit: draft }, input, h("button.primary", "Draft the call")), problem);
+}

@@ -1,0 +1,71 @@
+// What needs the person now: decisions with their countdown, and the desks' notices.
+import { fill, h, redraw } from "../kit/dom.js";
+import { actions, button, choices, countdown, demoMark, failure } from "../kit/pieces.js";
+import { wishes } from "./frames.js";
+import { onChange, tool } from "./server.js";
+
+const ANSWERABLE_MAX = 3; // the rest are one line each
+const LABELS = {
+  books: { accept: "Approve" },
+  payments: { accept: "Confirm", decline: "Cancel" },
+};
+
+const list = h("div.stack");
+const announcement = h("p.unseen", { role: "status" });
+export const needs = h("section.stack", { "aria-label": "Needs you" }, h("h2.label", "Needs you"), list);
+export const needsCount = h("span.count", { hidden: true });
+document.body.append(announcement);
+
+let shown;
+onChange(refresh);
+
+/** The buttons that answer a decision, bound to the digest of the terms that were shown. */
+export function answering(decision, afterwards, labels = {}) {
+  const { id, digest, desk } = decision;
+  const answer = async (answer, counter) => {
+    afterwards(await tool("answer_decision", { id, answer, counter, digest }));
+  };
+  return choices(decision, answer, { ...LABELS[desk], ...labels });
+}
+
+async function refresh() {
+  const waiting = await tool("list_waiting").catch((error) => {
+    if (!shown) fill(list, failure(error));
+    throw error;
+  });
+  if (JSON.stringify(waiting) === shown) return;
+  shown = JSON.stringify(waiting);
+  const { decisions, notices, summary } = waiting;
+  const count = decisions.length + notices.length;
+  needsCount.hidden = count === 0;
+  needs.classList.toggle("idle", count === 0);
+  fill(needsCount, count, h("span.unseen", " waiting"));
+  fill(announcement, count > 0 && summary);
+  redraw(
+    list,
+    count === 0 && h("p.calm", "Nothing is waiting for you."),
+    notices.map(notice),
+    decisions.map((each, index) => decision(each, index < ANSWERABLE_MAX)),
+  );
+}
+
+function decision(each, answerable) {
+  const title = h("a.title", { href: `/decisions/${each.id}` }, each.title);
+  // A mandate has too many terms for this column, and nobody should accept what they cannot see.
+  const brief = each.rows.length <= 7;
+  const terms = each.rows.map(([label, value]) => h("div", h("dt", label), h("dd", value)));
+  const review = h("a.button", { href: `/decisions/${each.id}` }, "Review");
+  const whole = answerable && brief && each.yours;
+  return h(
+    "article.need.panel.warn",
+    h("div.spread", title, demoMark(each.demo)),
+    whole && h("dl.rows", terms),
+    each.why_not && h("p.muted", each.why_not),
+    whole ? answering(each, refresh) : actions(review, countdown(each.expires_at)),
+  );
+}
+
+function notice({ id, words, tool: name }) {
+  const open = name && button("Open", () => wishes.show(name, { id }, words));
+  return h("article.need.panel.live", h("p", words), open && actions(open));
+}

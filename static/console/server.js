@@ -1,0 +1,96 @@
+// Everything that the console asks of the server, and the signal that something has changed.
+
+const RETRY_MS = 1500;
+const CHANGES_MS_MIN = 600; // a burst of records is one change
+const TRACED_MAX = 200;
+
+/** The turns and clicks of this page, oldest first, each with the MCP calls that it made. */
+export const traced = [];
+/** Events: `change` when the log has grown, `connection` with a boolean, and `trace`. */
+export const live = new EventTarget();
+export const session = await get("/console/session");
+
+export function get(path) {
+  return request(path, {});
+}
+
+export function post(path, body = {}) {
+  if (body instanceof FormData) return request(path, { method: "POST", body });
+  const headers = { "Content-Type": "application/json" };
+  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
+/** One MCP call with the person's token. The whole answer: `result`, `cards` and `trace`. */
+export async function callTool(name, args = {}, words = "") {
+  const background = !words && session.reads.includes(name);
+  const answer = await post("/console/call", { name, arguments: args, background });
+  if (!background) trace(words || `Your click: ${name}`, answer);
+  return answer;
+}
+
+/** A tool's structured result. Its failure is thrown. */
+export async function tool(name, args = {}) {
+  const { result } = await callTool(name, args);
+  if (result.isError) throw new Error(result.content[0].text);
+  return result.structuredContent;
+}
+
+export function trace(words, { planner, trace: calls }) {
+  traced.push({ words, planner, calls });
+  traced.splice(0, traced.length - TRACED_MAX);
+  live.dispatchEvent(new Event("trace"));
+}
+
+/** Run `update` after each change until `signal` aborts. If it fails, the next change retries. */
+export function onChange(update, signal) {
+  live.addEventListener("change", () => Promise.resolve(update()).catch(() => {}), { signal });
+}
+
+async function request(path, options) {
+  const reply = await fetch(path, options).catch(() => {
+    throw new Error("Remit cannot be reached. Is the server running?");
+  });
+  if (reply.status === 401) location.reload(); // signed out: the server's page says what to do
+  const body = await reply.json().catch(() => ({ error: `The server answered ${reply.status}.` }));
+  if (!reply.ok) throw new Error(body.error);
+  return body;
+}
+
+let source, retry, pause, missed;
+
+// A browser allows six connections to a server, so only a tab that is showing holds one open.
+function listen() {
+  source?.close();
+  clearTimeout(retry);
+  if (document.hidden) return;
+  source = new EventSource("/console/events");
+  source.onopen = () => live.dispatchEvent(new CustomEvent("connection", { detail: true }));
+  source.onmessage = changed;
+  source.onerror = () => {
+    source.close();
+    live.dispatchEvent(new CustomEvent("connection", { detail: false }));
+    retry = setTimeout(reconnect, RETRY_MS);
+  };
+}
+
+async function reconnect() {
+  try {
+    await get("/console/session");
+    listen();
+  } catch {
+    retry = setTimeout(reconnect, RETRY_MS);
+  }
+}
+
+function changed() {
+  missed = Boolean(pause);
+  if (missed) return;
+  live.dispatchEvent(new Event("change"));
+  pause = setTimeout(() => {
+    pause = undefined;
+    if (missed) changed();
+  }, CHANGES_MS_MIN);
+}
+
+document.addEventListener("visibilitychange", listen);
+listen();

@@ -1,0 +1,139 @@
+// Settings: limits with a preview, standing rules, and preferences. Access is in people.js.
+import { fill, h } from "../kit/dom.js";
+import { actions, button, field, fold, form, note, section, sentence, table, when } from "../kit/pieces.js";
+import { limitOf, ruleWords, verdictBadge } from "../kit/records.js";
+import { accessPanels } from "./people.js";
+import { get, session, tool } from "./server.js";
+
+const isOwner = session.roles.includes("owner");
+
+export async function view(page) {
+  const [{ kinds, settings: declared }, current, access] = await Promise.all([
+    get("/console/settings"),
+    tool("get_settings"),
+    accessPanels(),
+  ]);
+  const panel = (title, about, draw) => {
+    const body = h("div.stack");
+    const saved = h("div", { role: "status" });
+    const save = async (change) => {
+      const { summary } = await tool("update_settings", change);
+      fill(body, draw(await tool("get_settings"), save));
+      fill(saved, note(summary, "good")).scrollIntoView({ block: "nearest" });
+    };
+    fill(body, draw(current, save));
+    return h("section.panel.card", h("div", h("h2", title), h("p.muted", about)), saved, body);
+  };
+  const byDesk = (rules, line) =>
+    Object.keys(session.desks).map((desk) => {
+      const lines = rules.filter((rule) => kinds[rule.kind] === desk).map(line);
+      return lines.length > 0 && section(desk, h("div.list", lines));
+    });
+  const limits = ({ rules }, save) => {
+    const limited = rules.filter((rule) => rule.enabled && limitOf(rule) != null);
+    return byDesk(limited, (rule) => ruleLine(rule, limitEditor(rule, save)));
+  };
+  const standing = ({ rules }, save) => [
+    byDesk(
+      rules.filter((rule) => !rule.enabled || limitOf(rule) == null),
+      (rule) => ruleLine(rule, isOwner ? ruleEditor(rule, save) : h("pre", asText(rule))),
+    ),
+    isOwner && fold("Add a rule", newRule(Object.keys(kinds), save)),
+  ];
+  page.classList.add("narrow");
+  fill(
+    page,
+    h("header", h("h1", "Settings"), h("p.muted", "Every change here is written to the log.")),
+    panel("Limits", "Open one to change it. An assistant can lower a limit, but never raise it.", limits),
+    panel("Standing rules", "Refusing beats asking, and asking beats allowing. With no rule, the answer is no.", standing),
+    panel("Preferences", "", ({ settings }, save) => preferences(declared, settings, save)),
+    access,
+  );
+}
+
+function ruleLine(rule, editor) {
+  const mark = rule.enabled ? verdictBadge(rule.verdict) : h("span.badge.plain", "Off");
+  return h("details.line", h("summary", h("span", ruleWords(rule)), h("span.marks", mark)), editor);
+}
+
+/** Fields whose change is tried on past requests first, and only then offered for saving. */
+function previewed(fields, changeOf, save, ...otherButtons) {
+  const outcome = h("div.stack", { role: "status" });
+  const preview = async (given) => {
+    fill(outcome);
+    const change = changeOf(given);
+    const { summary, differences = [] } = await tool("preview_settings", change);
+    const line = ({ title, at, before, after }) => [title, when(at), verdictBadge(before), verdictBadge(after)];
+    fill(
+      outcome,
+      note(summary),
+      differences.length > 0 && table(["Request", "When", "Before", "After"], differences.map(line)),
+      actions(button("Save this change", () => save(change), "primary")),
+    );
+  };
+  const editor = form(fields, "Preview", preview, otherButtons);
+  editor.querySelector(".primary").classList.remove("primary");
+  return h("div.stack", { oninput: () => fill(outcome) }, editor, outcome);
+}
+
+function limitEditor(rule, save) {
+  const label = rule.over == null ? "How many" : `Limit${rule.currency ? ` in ${rule.currency}` : ""}`;
+  const input = field(label, "limit", limitOf(rule), { required: true, inputmode: "decimal" });
+  return [
+    previewed(input, ({ limit }) => ({ limits: { [rule.id]: limit } }), save),
+    isOwner && fold("Edit the whole rule", ruleEditor(rule, save)),
+  ];
+}
+
+function ruleEditor(rule, save) {
+  const input = field("The rule, as data", "rule", asText(rule), { lines: 9, spellcheck: "false" });
+  const flipped = { rules: [{ ...rule, enabled: !rule.enabled }] };
+  const flip = button(rule.enabled ? "Turn off" : "Turn on", () => save(flipped));
+  return previewed(input, (given) => ({ rules: [JSON.parse(given.rule)] }), save, flip);
+}
+
+function newRule(kinds, save) {
+  const fields = [
+    field("Remit should", "verdict", "", { options: [["deny", "Refuse"], ["ask", "Ask first"]] }),
+    field("For each", "kind", "", { options: kinds }),
+    field("With", "counterparty", "", { placeholder: "Anyone", hint: "As the log names them" }),
+    field("Over", "over", "", { placeholder: "Any amount", inputmode: "decimal" }),
+  ];
+  const changeOf = ({ verdict, kind, counterparty, over }) => {
+    const scope = [kind, counterparty && `with ${counterparty}`, over && "over {limit}"];
+    const reason = `Any ${scope.filter(Boolean).join(" ")} ${verdict === "deny" ? "is refused" : "waits for a person"}.`;
+    const rule = { id: `own.${Date.now().toString(36)}`, kind, verdict, reason };
+    if (counterparty) rule.when = { counterparty: [counterparty] };
+    if (over) rule.over = over;
+    return { rules: [rule] };
+  };
+  return previewed(fields, changeOf, save);
+}
+
+/** A rule without the fields that are empty. */
+function asText(rule) {
+  const said = ([, value]) => value != null && !["{}", '""'].includes(JSON.stringify(value));
+  return JSON.stringify(Object.fromEntries(Object.entries(rule).filter(said)), null, 2);
+}
+
+function preferences(declared, values, save) {
+  const isData = (schema) => ["array", "object"].includes(schema.type);
+  const shown = ({ name, schema }) => (isData(schema) ? JSON.stringify(values[name]) : (values[name] ?? ""));
+  const input = (setting) => {
+    const { name, words, schema } = setting;
+    if (schema.type === "boolean") return field(words, name, values[name], { type: "checkbox" });
+    const label = sentence(name.replaceAll(".", " "));
+    return field(label, name, shown(setting), { options: schema.enum, hint: words });
+  };
+  const submit = (given) => {
+    const changed = declared.filter((setting) => String(given[setting.name]) !== String(shown(setting)));
+    if (!changed.length) throw new Error("Nothing has been changed.");
+    const valueOf = ({ name, schema }) => {
+      if (isData(schema)) return JSON.parse(given[name]);
+      return schema.type === "integer" && /^\d+$/.test(given[name]) ? Number(given[name]) : given[name];
+    };
+    return save({ settings: Object.fromEntries(changed.map((each) => [each.name, valueOf(each)])) });
+  };
+  const ticksLast = declared.toSorted((a, b) => (a.schema.type === "boolean") - (b.schema.type === "boolean"));
+  return form(ticksLast.map(input), "Save preferences", submit);
+}

@@ -1,0 +1,37 @@
+"""The JSON routes under `/console/`. They take a sign-in cookie, and never a bearer token."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from gate.callers import Caller
+from gate.tools import guard
+from protocol.catalog import ToolError
+from protocol.schema import parse
+from web import pages
+from web.site import Site
+from wire.messages import HttpError, Request, Response, json_response
+
+
+def add(site: Site, method: str, path: str, handle: Callable[[Caller, Request], object]) -> None:
+    """Answer with what `handle` returns, or with its `ToolError` as status 400."""
+
+    def serve(request: Request) -> Response:
+        caller = site.signed_in(request)
+        try:
+            found = guard(site.gate, caller, "gate", "read", partial(handle, caller, request))
+        except ToolError as error:
+            raise HttpError(400, str(error)) from None
+        return json_response(found, headers=pages.PRIVATE)
+
+    site.routes.add(method, f"/console/{path}", serve)
+
+
+def body(request: Request, kind: Any) -> Any:
+    """The request's JSON, checked against a type."""
+    try:
+        given = json.loads(request.body)
+    except (ValueError, RecursionError) as error:
+        raise ToolError(f"The body is not JSON: {error}") from None
+    return parse(kind, given, "")
