@@ -1,136 +1,221 @@
-"""The one dispatcher: a message in, a reply out. It touches no socket."""
+"""The one dispatcher, for every revision: a message in, a reply out. It touches no socket."""
 
 import logging
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Generator
+from functools import partial
 from typing import Any, NamedTuple
 
-from protocol import messages
-from protocol.catalog import Catalog, Offer, ToolError, Unchanging
-from protocol.messages import INVALID_PARAMS, INVALID_REQUEST, ProtocolError, encode
-from protocol.schema import Invalid, shape
+from protocol import apps, messages, questions, sessions, tasks
+from protocol.catalog import Catalog, ToolError
+from protocol.exchange import LEGACY, META, VERSIONS, Exchange, Outcome, Peer, Questions
+from protocol.listing import Listing
+from protocol.messages import INVALID_PARAMS, INVALID_REQUEST, Json, ProtocolError, members
+from protocol.schema import Invalid
+from protocol.seals import Seals
+from protocol.tools import Tools
+from protocol.watching import Watching
 
-VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
-Params = dict[str, Any]
+Method = Callable[[Exchange], Outcome]
+Messages = Generator[str, None, None]
+
+# How long a modern client may reuse a result. What is listed depends on the credential.
+LISTS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
+CACHING = {
+    **dict.fromkeys(("server/discover", *LISTS), '"ttlMs":60000,"cacheScope":"private",'),
+    "resources/read": '"ttlMs":0,"cacheScope":"private",',
+}
+
+
+class About(NamedTuple):
+    name: str
+    version: str
+    instructions: str
 
 
 class Reply(NamedTuple):
-    text: str
+    text: str = ""
     code: int = 0  # of the error, if it is one
+    modern: bool = False
+    stream: Messages | None = None  # instead of `text`. Its last message is the response.
+    session_id: str = ""
 
 
 class Dispatcher:
-    def __init__(self, catalog: Catalog, name: str, version: str) -> None:
-        self._offers, self._info = catalog.offers, {"name": name, "version": version}
-        self._methods: dict[str, Callable[[Params, Any], Params | str]] = {
+    def __init__(
+        self,
+        catalog: Catalog,
+        about: About,
+        work: tasks.Work,
+        seals: Seals,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._about, self._info = about, {"name": about.name, "version": about.version}
+        self._signature = members({META + "serverInfo": self._info})
+        self._rounds = questions.Rounds(seals, clock)
+        listing, polling = Listing(catalog), tasks.Tasks(work)
+        self.watching = Watching(listing, work)
+        both: dict[str, Method] = {
+            "tools/list": partial(listing.page, "tools"),
+            "tools/call": Tools(catalog, work).call,
+            "resources/list": partial(listing.page, "resources"),
+            "resources/templates/list": partial(listing.page, "templates"),
+            "resources/read": listing.read,
+            "prompts/list": partial(listing.page, "prompts"),
+            "prompts/get": listing.prompt,
+            "completion/complete": listing.complete,
+        }
+        self._modern = both | {
+            "server/discover": self._discover,
+            "subscriptions/listen": self.watching.listen,
+            "tasks/get": polling.get,
+            "tasks/update": polling.update,
+            "tasks/cancel": polling.cancel,
+        }
+        self._legacy = both | {
             "initialize": self._initialize,
-            "ping": lambda params, caller: {},
-            "tools/list": self._list_tools,
-            "tools/call": self._call_tool,
-            "resources/list": self._list_resources,
-            "resources/read": self._read_resource,
-            "prompts/list": self._list_prompts,
-            "prompts/get": self._get_prompt,
+            "ping": lambda exchange: "",
+            "logging/setLevel": _set_level,
+            "resources/subscribe": self.watching.subscribe,
+            "resources/unsubscribe": self.watching.unsubscribe,
         }
 
-    def handle(self, message: Any, caller: Any) -> Reply | None:
-        """The reply to a request, or None for a notification."""
-        id = message.get("id") if isinstance(message, dict) else None
-        id = id if type(id) in (str, int) else None
+    def handle(self, message: Any, peer: Peer) -> Reply | None:
+        """The reply to a request. A notification or a response never gets one."""
+        if type(message) is not dict:
+            return _invalid(None, "A message is a JSON object.")
+        id, name, params = message.get("id"), message.get("method"), message.get("params")
+        readable = type(id) is int or type(id) is str
+        if message.get("jsonrpc") != "2.0":
+            return _invalid(id if readable else None, 'A message says "jsonrpc":"2.0".')
+        if name is None and ("result" in message or "error" in message):
+            return _take_response(id if readable else "", message, peer)
+        if type(name) is not str or not (readable or "id" not in message):
+            return _invalid(id if readable else None, "A request has a method and a text or whole id.")
+        if id is None:
+            return _take_notification(name, params, peer)
+        exchange = Exchange(id, name, params if type(params) is dict else {}, peer)
         try:
-            if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
-                raise ProtocolError(INVALID_REQUEST, 'A message is an object with "jsonrpc":"2.0".')
-            method, params = message.get("method"), message.get("params", {})
-            if not isinstance(method, str) or (id is None and "id" in message):
-                raise ProtocolError(
-                    INVALID_REQUEST, "A request has a method and a text or whole id."
-                )
-            if id is None:
-                return None
-            if method not in self._methods:
-                raise ProtocolError(messages.METHOD_NOT_FOUND, f"There is no method {method[:80]}.")
-            if not isinstance(params, dict):
+            exchange.identify()
+            if params is not None and type(params) is not dict:
                 raise ProtocolError(INVALID_PARAMS, "params must be an object.")
-            found = self._methods[method](params, caller)
-            return Reply(
-                messages.result(id, found if isinstance(found, str) else encode(found)[1:-1])
-            )
-        except (ToolError, Invalid) as error:
-            failed = ProtocolError(INVALID_PARAMS, str(error))
-        except ProtocolError as error:
-            failed = error
-        except Exception:
-            logging.getLogger("remit").exception("A request failed")
-            failed = ProtocolError(messages.INTERNAL_ERROR, "The server failed; its log says why.")
-        return Reply(messages.failure(id, failed), failed.code)
+            return self._answer(exchange)
+        except Exception as error:
+            failed = _as_protocol_error(error)
+            return Reply(messages.failure(id, failed), failed.code, exchange.modern)
 
-    def _initialize(self, params: Params, caller: Any) -> Params:
-        asked = params.get("protocolVersion")
-        return {
-            "protocolVersion": asked if asked in VERSIONS else VERSIONS[0],
-            "capabilities": {sort: {} for sort in self._offers},
-            "serverInfo": self._info,
-        }
+    def _answer(self, exchange: Exchange) -> Reply:
+        method = (self._modern if exchange.modern else self._legacy).get(exchange.method)
+        if method is None:
+            words = f"There is no method {exchange.method[:80]} in {exchange.version}."
+            raise ProtocolError(messages.METHOD_NOT_FOUND, words)
+        params = exchange.params
+        if exchange.modern and ("inputResponses" in params or "requestState" in params):
+            self._rounds.resume(exchange)
+        outcome = method(exchange)
+        if exchange.modern and type(outcome) is Questions:
+            outcome = self._rounds.ask(exchange, outcome)
+        if type(outcome) is str:
+            if exchange.method == "initialize":
+                id = sessions.new_id(exchange.version, exchange.declares, exchange.peer.credential)
+                return Reply(self._response(exchange, outcome), session_id=id)
+            return Reply(self._response(exchange, outcome))
+        stream = _cancellable(exchange, self._converse(exchange, method, outcome))
+        return Reply(stream=stream) if exchange.streams else Reply(["", *stream][-1])
 
-    def _list_tools(self, params: Params, caller: Any) -> Params:
-        return {"tools": [_definition(offer) for offer in self._offers["tools"].values()]}
-
-    def _call_tool(self, params: Params, caller: Any) -> str:
-        offer = self._named("tools", params.get("name"))
+    def _converse(self, exchange: Exchange, method: Method, outcome: Outcome) -> Messages:
+        """Send what comes before the response, and put questions, until there is a response."""
         try:
-            found = offer.run(caller, params.get("arguments") or {})
-        except (ToolError, Invalid) as error:
-            fields = error.fields if isinstance(error, ToolError) else {}
-            return _members({"summary": str(error), **fields}) + ',"isError":true'
-        if isinstance(found, Unchanging):
-            found.encoded = found.encoded or _members(found)
-            return found.encoded
-        return _members(found)
+            while not isinstance(outcome, str):
+                if not isinstance(outcome, Questions):
+                    outcome = yield from outcome
+                elif exchange.modern:
+                    outcome = self._rounds.ask(exchange, outcome)
+                else:
+                    yield from questions.ask_in_session(exchange, outcome)
+                    outcome = method(exchange)
+            response = self._response(exchange, outcome)
+        except Exception as error:
+            response = messages.failure(exchange.id, _as_protocol_error(error))
+        yield response
 
-    def _list_resources(self, params: Params, caller: Any) -> Params:
-        return {
-            "resources": [
-                {**_described(offer), "uri": uri, "mimeType": offer.options["mime_type"]}
-                for uri, offer in self._offers["resources"].items()
-            ]
+    def _response(self, exchange: Exchange, result: str) -> str:
+        meta, comma = exchange.result_meta, "," if result else ""
+        if exchange.modern:
+            kind, caching = exchange.result_type, CACHING.get(exchange.method, "")
+            meta = f"{self._signature},{meta}" if meta else self._signature
+            result = f'"resultType":"{kind}",{caching}{result}{comma}"_meta":{{{meta}}}'
+        elif meta:
+            result = f'{result}{comma}"_meta":{{{meta}}}'
+        return messages.result(exchange.id, result)
+
+    def _discover(self, exchange: Exchange) -> str:
+        return members({"supportedVersions": VERSIONS, **self._offering(modern=True)})
+
+    def _initialize(self, exchange: Exchange) -> str:
+        asked = exchange.params.get("protocolVersion")
+        exchange.version = asked if asked in LEGACY else LEGACY[0]
+        exchange.capabilities = exchange.mapping("capabilities")
+        agreed = {"protocolVersion": exchange.version, "serverInfo": self._info}
+        return members(agreed | self._offering(modern=False))
+
+    def _offering(self, *, modern: bool) -> Json:
+        changing: Json = {"listChanged": True} if modern else {}
+        extensions: Json = {apps.EXTENSION: {"mimeTypes": [apps.MIME_TYPE]}}
+        capabilities = {
+            "tools": changing,
+            "prompts": changing,
+            "resources": changing | {"subscribe": True},
+            "completions": {},
+            "logging": {},
+            "extensions": extensions | ({tasks.EXTENSION: {}} if modern else {}),
         }
-
-    def _read_resource(self, params: Params, caller: Any) -> Params:
-        uri = params.get("uri")
-        offer = self._named("resources", uri, messages.RESOURCE_NOT_FOUND)
-        text = offer.run(caller, {})
-        return {"contents": [{"uri": uri, "mimeType": offer.options["mime_type"], "text": text}]}
-
-    def _list_prompts(self, params: Params, caller: Any) -> Params:
-        return {"prompts": [_described(offer) for offer in self._offers["prompts"].values()]}
-
-    def _get_prompt(self, params: Params, caller: Any) -> Params:
-        text = self._named("prompts", params.get("name")).run(caller, params.get("arguments") or {})
-        return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
-
-    def _named(self, sort: str, name: object, code: int = INVALID_PARAMS) -> Offer:
-        if not isinstance(name, str) or name not in self._offers[sort]:
-            raise ProtocolError(code, f"None of the {sort} is named {str(name)[:80]}.")
-        return self._offers[sort][name]
+        return {"capabilities": capabilities, "instructions": self._about.instructions}
 
 
-def _described(offer: Offer) -> Params:
-    return {"name": offer.name, "description": offer.description}
+def _cancellable(exchange: Exchange, stream: Messages) -> Messages:
+    """A modern client cancels by closing the stream, and a legacy one with a notification."""
+    streaming = exchange.peer.session.streaming if exchange.peer.session else {}
+    streaming[exchange.id] = exchange
+    try:
+        for message in stream:
+            if exchange.cancelled:
+                return
+            yield message
+    finally:
+        streaming.pop(exchange.id, None)
+        stream.close()
 
 
-def _definition(offer: Offer) -> Params:
-    # Errors carry `structuredContent` too, and some clients check that against the schema.
-    output = {"type": "object", "properties": shape(offer.hints["return"]).schema["properties"]}
-    return {
-        **_described(offer),
-        "inputSchema": offer.arguments.schema,
-        "outputSchema": output | {"required": ["summary"]},
-        "annotations": offer.options["annotations"],
-    }
+def _take_notification(name: str, params: object, peer: Peer) -> Reply | None:
+    id = params.get("requestId") if isinstance(params, dict) else None
+    cancelling = name == "notifications/cancelled" and peer.session
+    if cancelling and isinstance(id, str | int) and (exchange := cancelling.streaming.get(id)):
+        exchange.cancelled = True
+    return None
 
 
-def _members(found: Params) -> str:
-    """Speech first, then the same JSON twice: some clients pass on only the text."""
-    structured = encode(found)
-    speech, text = encode(found["summary"]), encode(structured)
-    blocks = f'{{"type":"text","text":{speech}}},{{"type":"text","text":{text}}}'
-    return f'"content":[{blocks}],"structuredContent":{structured}'
+def _take_response(id: Any, message: Json, peer: Peer) -> Reply | None:
+    if peer.session and (replies := peer.session.asked.get(id)):
+        replies.put(message)
+    return None
+
+
+def _set_level(exchange: Exchange) -> str:
+    level = exchange.level(exchange.params.get("level"))
+    if exchange.peer.session:
+        exchange.peer.session.log_level = level
+    return ""
+
+
+def _invalid(id: Any, words: str) -> Reply:
+    return Reply(messages.failure(id, ProtocolError(INVALID_REQUEST, words)), INVALID_REQUEST)
+
+
+def _as_protocol_error(error: Exception) -> ProtocolError:
+    if isinstance(error, ProtocolError):
+        return error
+    if isinstance(error, ToolError | Invalid):
+        return ProtocolError(INVALID_PARAMS, str(error))
+    logging.getLogger("remit").error("A request failed", exc_info=error)
+    return ProtocolError(messages.INTERNAL_ERROR, "The server failed; its log says why.")

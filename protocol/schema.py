@@ -155,6 +155,14 @@ def _exactly(schema_type: str, words: str, *types: type) -> Shape:
     return Shape({"type": schema_type}, parse_exactly)
 
 
+def _parse_integer(value: Any, name: str) -> int:
+    """To JSON Schema, 3.0 is an integer too."""
+    whole = type(value) is Decimal and value.adjusted() < 18 and value == value.to_integral()
+    if not (whole or type(value) is int):
+        raise _expected(name, "a whole number", value)
+    return int(value)
+
+
 def _parse_decimal(value: Any, name: str) -> Decimal:
     if type(value) not in (str, int, Decimal, float):
         raise _expected(name, "a number", value)
@@ -224,7 +232,7 @@ def _default(field: "dataclasses.Field[Any]") -> object:
 
 SCALARS: Mapping[Any, Shape] = {
     str: _text(TEXT_CHARACTERS_MAX),
-    int: _exactly("integer", "a whole number", int),
+    int: Shape({"type": "integer"}, _parse_integer),
     bool: _exactly("boolean", "true or false", bool),
     float: _exactly("number", "a number", float, int, Decimal),
     Decimal: Shape({"anyOf": [{"type": "string"}, {"type": "number"}]}, _parse_decimal),

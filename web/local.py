@@ -4,17 +4,23 @@ A running server writes its port and a per-run secret to a private file in the d
 Whoever can read that file can read the log too, and so is in effect the owner.
 """
 
+import contextlib
 import hmac
 import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from gate.callers import Caller
+from gate.desk import Config
 from gate.people import person_name
 from gate.road import Gate
 from protocol.catalog import ToolError
 from protocol.schema import nearest, parse
+from storage import InUse
 from storage.folder import write_whole
 from web import signin
 from web.site import Site
@@ -22,7 +28,11 @@ from wire.fetch import fetch
 from wire.messages import HttpError, Request, Response, json_response
 
 RUNNING = "running.json"
+STARTING_SECONDS_MAX = 30
+BORROWED_SECONDS = 12 * 3_600
+STDIO_SECONDS = 90 * 86_400  # in case the program is killed before it can revoke its token
 SHELL = Caller("", frozenset(), "shell")
+Serving = Callable[[Config, int | None], AbstractContextManager[object]]
 
 
 class Errand(TypedDict):
@@ -37,6 +47,11 @@ def perform(gate: Gate, errand: Errand) -> str:
     people, name = gate.people, errand.get("name", "")
     if errand["command"] == "token":
         return _token(gate, name, errand["role"], errand.get("person"))
+    if errand["command"] == "borrow":
+        issue = partial(people.issue, SHELL, "terminal", people.owner(), seconds=BORROWED_SECONDS)
+        return json.dumps({role: issue(role) for role in ("agent", "person")})
+    if errand["command"] == "stdio":
+        return people.issue(SHELL, "stdio", people.owner(), "agent", seconds=STDIO_SECONDS)
     if errand["command"] == "signin":
         person = person_name(name or people.owner())
         if person not in people.everyone():
@@ -68,6 +83,27 @@ def mount(site: Site) -> None:
     site.routes.add("POST", "/local", partial(_serve, site.gate, secret))
     running = {"url": site.local_url, "secret": secret}
     write_whole(site.config.data / RUNNING, json.dumps(running).encode())
+
+
+def server_url(data: Path) -> str:
+    return str(json.loads((data / RUNNING).read_bytes())["url"])
+
+
+@contextlib.contextmanager
+def attached(config: Config, port: int | None, serving: Serving, errand: Errand) -> Iterator[str]:
+    """What the folder's server answers to an errand. If none runs, one does until the block ends."""
+    with contextlib.ExitStack() as stack:
+        for attempts_left in reversed(range(STARTING_SECONDS_MAX * 10)):
+            with contextlib.suppress(InUse):
+                stack.enter_context(serving(config, port))
+            try:
+                answer = ask_server(config.data, errand)
+                break
+            except (OSError, ValueError, KeyError, ToolError):  # it is starting, or just left
+                if not attempts_left:
+                    raise
+                time.sleep(0.1)
+        yield answer
 
 
 def ask_server(data: Path, errand: Errand) -> str:

@@ -1,13 +1,13 @@
 """The door: every HTTP request passes the Host and Origin checks, then shows its credential."""
 
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import urlsplit
 
 from gate.callers import Caller
 from gate.desk import Config, OpenRoute, Route
 from gate.road import Gate
 from gate.tools import guard
-from protocol.catalog import Catalog, ToolError
+from protocol.catalog import Catalog, Effect, ToolError
 from web.options import Limits
 from web.rate import Rate
 from wire.messages import HttpError, Request, Response
@@ -21,20 +21,23 @@ class Site:
         self.gate, self.config = gate, config
         self.local_url = f"http://127.0.0.1:{port}"
         self.routes = Routes()
-        self.catalog = Catalog(partial(guard, gate))
+        self.catalog = Catalog(partial(guard, gate), self._lists)
         self.uploads: dict[str, int] = {}  # paths that take a larger body, and its limit in bytes
         # A browser sends a cookie to every port of a host, so each server names its own.
         self.cookie_name = f"remit_{gate.log.record(1)[0].hash[:8]}"
-        self._rate = Rate(limits.requests_per_minute)
-        local = [f"{name}:{port}" for name in LOOPBACK_NAMES]
-        self._hosts = {*local, *LOOPBACK_NAMES, urlsplit(gate.url).netloc.lower()}
-        self._origins = {*(f"http://{host}" for host in local), gate.url.lower()}
+        self.rate = Rate(limits.requests_per_minute)
+        public = urlsplit(gate.url).netloc.lower()
+        self._names = {*LOOPBACK_NAMES, _without_port(public)}
+        self._origins = {*(f"http://{name}:{port}" for name in LOOPBACK_NAMES), gate.url.lower()}
 
     def __call__(self, request: Request) -> Response:
-        if request.headers.get("host", "").lower() not in self._hosts:
+        host = request.headers.get("host", "").lower()
+        name = _without_port(host)  # a container or a tunnel may publish any port
+        if name not in self._names:
             raise HttpError(421, "Remit does not answer to that Host. Set server.public_url.")
         origin = request.headers.get("origin")
-        if origin is not None and origin.lower() not in self._origins:
+        own = origin is None or (name in LOOPBACK_NAMES and origin.lower() == f"http://{host}")
+        if not own and str(origin).lower() not in self._origins:
             raise HttpError(403, "Requests from that Origin are not allowed.")
         self.gate.log.catch_up()
         return self.routes(request)
@@ -70,21 +73,21 @@ class Site:
         return self.bearer(request) if signed else self.signed_in(request)
 
     def bearer(self, request: Request) -> Caller:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        caller = scheme.lower() == "bearer" and self.gate.people.authenticate(token.strip())
+        caller = self.gate.people.authenticate(bearer_token(request))
         if not caller:
             raise HttpError(401, "Send a valid bearer token.", (("WWW-Authenticate", "Bearer"),))
-        self._rate.spend(caller.credential)
+        self.rate.spend(caller.credential)
         return caller
 
-    def signed_in(self, request: Request) -> Caller:
+    def signed_in(self, request: Request, counted: bool = True) -> Caller:
         caller = self.gate.people.authenticate(self.cookie(request), "cookie")
         if not caller:
             raise HttpError(401, "Sign in first.")
         # Browsers name the Origin of every such request, and `__call__` has checked it.
         if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
             raise HttpError(403, "A signed-in request must name its Origin.")
-        self._rate.spend(caller.credential)
+        if counted:
+            self.rate.spend(caller.credential)
         return caller
 
     def cookie(self, request: Request) -> str:
@@ -92,3 +95,19 @@ class Site:
             pair.strip().partition("=") for pair in request.headers.get("cookie", "").split(";")
         )
         return next((value for name, _, value in pairs if name == self.cookie_name), "")
+
+    def _lists(self, caller: Caller, desk: str, effect: Effect) -> bool:
+        if not caller.person:  # a platform that reads the whole list, and may call nothing
+            return True
+        return self.gate.reaches(caller, desk) and (effect == "read" or not caller.read_only)
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+@lru_cache(maxsize=16)
+def _without_port(host: str) -> str:
+    name, _, port = host.rpartition(":")
+    return name if port.isascii() and port.isdecimal() else host

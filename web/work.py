@@ -1,0 +1,95 @@
+"""Operations as MCP sees them: an open one is a task, and each is a resource that can be watched.
+
+A task's id is its operation's, so it is as durable as the log and as private as the operation.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from gate.callers import Caller
+from gate.operations import Operation, iso
+from gate.road import Gate
+from gate.tools import decision, guard, standing
+from protocol.catalog import Catalog, ToolError, resource
+from protocol.messages import Json
+from protocol.tasks import Task
+
+WHILE_PENDING = ("link", "digest", "expires_at", "waits_for", "nobody_holds")
+
+
+class Operations:
+    def __init__(self, gate: Gate, catalog: Catalog) -> None:
+        self._gate, self._tools = gate, catalog.offers["tools"]
+
+    def _open_ids(self, caller: Caller, argument: str) -> Iterator[str]:
+        gate = self._gate
+        return (op.id for op in gate.open_operations() if gate.sees(caller, op.desk, op.person))
+
+    @resource("remit://operations/{id}", suggest=_open_ids)
+    def operation(self, caller: Caller, id: str) -> str:
+        """Where an accrual, a payment or a call stands. Subscribe to hear when it moves."""
+        as_agent = caller._replace(agent=True)  # the unmasked terms stay on the decision's page
+        return json.dumps(decision(self._gate, as_agent, self._gate.find(caller, id)))
+
+    def behind(self, caller: Caller, result: Json) -> str | None:
+        """Only what the caller's own person set going, and only while it can move by itself."""
+        operation = self._gate.log.state.open.get(_id_in(result))
+        theirs = operation and operation.person == caller.person and operation.status != "unknown"
+        return operation.id if operation and theirs and not caller.read_only else None
+
+    def task(self, caller: Caller, id: str) -> Task:
+        operation = self._find(caller, id)
+        result = self._report(caller, operation)
+        status: Literal["working", "completed", "cancelled"] = "working"
+        message, link = result["summary"], ""
+        if operation.phase != "open":
+            last = self._gate.log.record(int(operation.receipt.partition(":")[0]))[1]
+            status = "cancelled" if last["event"].endswith(".cancelled") else "completed"
+        elif operation.status == "pending":
+            message += f" It is answered at {self._gate.link(id)}"
+            link = "" if self._gate.bar(caller, operation) else self._gate.link(id)
+        return Task(id, status, message, iso(operation.at), iso(operation.moved_at), result, link)
+
+    def refreshed(self, caller: Caller, result: Json) -> Json:
+        operation = self._find(caller, _id_in(result))
+        if operation.status == "pending" and "link" in result:
+            return result
+        now = self._report(caller, operation)
+        kept = {name: value for name, value in result.items() if name not in WHILE_PENDING}
+        return kept | {k: v for k, v in now.items() if type(v) is type(result.get(k, v))}
+
+    def update(self, caller: Caller, id: str, answers: Mapping[str, Json]) -> None:
+        self._find(caller, id)  # no task here asks the client anything: people answer on a page
+
+    def cancel(self, caller: Caller, id: str) -> None:
+        def step() -> None:
+            operation = self._gate.find(caller, id)
+            if operation.status == "pending" and operation.person == caller.person:
+                self._gate.move(id, "cancelled", caller)
+
+        guard(self._gate, caller, "gate", "propose", lambda: self._gate.log.write(step))
+
+    def wait(self, mark: int, seconds: float) -> int:
+        return self._gate.log.wait(mark, seconds)
+
+    def _find(self, caller: Caller, id: str) -> Operation:
+        return guard(self._gate, caller, "gate", "read", lambda: self._gate.find(caller, id))
+
+    def _report(self, caller: Caller, operation: Operation) -> Json:
+        """What the desk's own tool says of an operation, or failing that what the gate does."""
+        shown = self._gate.describe(operation)
+        opening = "Demo only, nothing real happened. " * operation.demo
+        summary = f"{opening}{shown.title[:1].upper()}{shown.title[1:]}: {operation.status}."
+        report: Json = {"summary": summary, **standing(self._gate, operation)}
+        if shown.tool in self._tools:
+            try:
+                report |= self._tools[shown.tool].run(caller, {"id": operation.id})
+            except ToolError:
+                return report
+        return report
+
+
+def _id_in(result: Json) -> str:
+    _, found, id = str(result.get("link", "")).partition("/decisions/")
+    return id if found else str(result.get("id", ""))
