@@ -65,14 +65,14 @@ class Dispatcher:
             "prompts/get": listing.prompt,
             "completion/complete": listing.complete,
         }
-        self._modern = both | {
+        self._modern: dict[str, Method] = both | {
             "server/discover": self._discover,
             "subscriptions/listen": self.watching.listen,
             "tasks/get": polling.get,
             "tasks/update": polling.update,
             "tasks/cancel": polling.cancel,
         }
-        self._legacy = both | {
+        self._legacy: dict[str, Method] = both | {
             "initialize": self._initialize,
             "ping": lambda exchange: "",
             "logging/setLevel": _set_level,
@@ -91,7 +91,9 @@ class Dispatcher:
         if name is None and ("result" in message or "error" in message):
             return _take_response(id if readable else "", message, peer)
         if type(name) is not str or not (readable or "id" not in message):
-            return _invalid(id if readable else None, "A request has a method and a text or whole id.")
+            return _invalid(
+                id if readable else None, "A request has a method and a text or whole id."
+            )
         if id is None:
             return _take_notification(name, params, peer)
         exchange = Exchange(id, name, params if type(params) is dict else {}, peer)

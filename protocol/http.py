@@ -1,4 +1,4 @@
-"""Streamable HTTP: each message is a POST, answered with JSON or, if more must be said, with SSE."""
+"""Streamable HTTP: each message is a POST, answered with JSON, or SSE if more must be said."""
 
 import contextlib
 import threading
@@ -151,7 +151,9 @@ def _refusal(status: int, error: ProtocolError, id: str | int | None = None) -> 
 
 def _lost(message: Any) -> Response:
     id = message.get("id") if type(message) is dict else None
-    error = ProtocolError(INVALID_REQUEST, "That session is unknown or has ended. Initialize again.")
+    error = ProtocolError(
+        INVALID_REQUEST, "That session is unknown or has ended. Initialize again."
+    )
     return _refusal(404, error, id if type(id) in (str, int) else None)
 
 

@@ -49,7 +49,9 @@ class Listing:
 
     def prompt(self, exchange: Exchange) -> Outcome:
         offer = self._named("prompts", exchange.text("name"))
-        given = {name: value for name, value in exchange.mapping("arguments").items() if value != ""}
+        given = {
+            name: value for name, value in exchange.mapping("arguments").items() if value != ""
+        }
         found = offer.run(exchange.caller, given, exchange)
         return found if type(found) is Questions else results.of_prompt(found)
 

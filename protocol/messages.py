@@ -58,7 +58,9 @@ def failure(id: str | int | None, error: ProtocolError) -> str:
 def _check_nesting(value: object) -> None:
     level = [value]
     for _ in range(NESTING_LEVELS_MAX):
-        insides = (v.values() if type(v) is dict else v for v in level if isinstance(v, dict | list))
+        insides = (
+            v.values() if type(v) is dict else v for v in level if isinstance(v, dict | list)
+        )
         level = [item for inside in insides for item in inside if isinstance(item, dict | list)]
     if level:
         raise RecursionError

@@ -19,7 +19,9 @@ def of_tool(found: Any) -> str:
 
 def of_resource(offer: Offer, uri: str, found: str | bytes) -> str:
     item = {"uri": uri, "mimeType": offer.options["mime_type"]}
-    item |= {"text": found} if isinstance(found, str) else {"blob": base64.b64encode(found).decode()}
+    item |= (
+        {"text": found} if isinstance(found, str) else {"blob": base64.b64encode(found).decode()}
+    )
     if "meta" in offer.options:
         item["_meta"] = offer.options["meta"]
     return members({"contents": [item]})

@@ -38,7 +38,9 @@ class Relay:
                 if len(line) == LINE_BYTES_MAX and not line.endswith(b"\n"):
                     while lines.readline(LINE_BYTES_MAX)[-1:] not in (b"", b"\n"):
                         pass
-                    raise ProtocolError(INVALID_REQUEST, f"A line is over {LINE_BYTES_MAX:,} bytes.")
+                    raise ProtocolError(
+                        INVALID_REQUEST, f"A line is over {LINE_BYTES_MAX:,} bytes."
+                    )
                 if line.strip():
                     calls = [call for call in calls if call.is_alive()] + self._start(line)
             except ProtocolError as error:
@@ -67,7 +69,7 @@ class Relay:
         heard.wait(TURN_SECONDS if id is not None and method != "initialize" else None)
         if method == "resources/subscribe" and self._session and not self._listening:
             self._listening = True
-            notices = (None, {}, None, threading.Event())
+            notices: tuple[Any, ...] = (None, {}, None, threading.Event())
             threading.Thread(target=self._forward, args=notices, daemon=True).start()
         return [] if method == "subscriptions/listen" else [call]
 

@@ -60,7 +60,9 @@ class Watching:
                 honoured.setdefault("taskIds", []).append(id)
                 watches.append((look, task_notice))
         params = {"notifications": honoured, "_meta": meta}
-        return self._watch(notification("notifications/subscriptions/acknowledged", params), watches)
+        return self._watch(
+            notification("notifications/subscriptions/acknowledged", params), watches
+        )
 
     def _watch(self, first: str, watches: list[tuple[Look, Callable[[Any], str]]]) -> Stream:
         changes = self._changes(self._work.wait(0, 0))

@@ -91,7 +91,7 @@ def server_url(data: Path) -> str:
 
 @contextlib.contextmanager
 def attached(config: Config, port: int | None, serving: Serving, errand: Errand) -> Iterator[str]:
-    """What the folder's server answers to an errand. If none runs, one does until the block ends."""
+    """The folder's server's answer to an errand. If none runs, one does until the block ends."""
     with contextlib.ExitStack() as stack:
         for attempts_left in reversed(range(STARTING_SECONDS_MAX * 10)):
             with contextlib.suppress(InUse):

@@ -28,7 +28,10 @@ INSTRUCTIONS = (
 
 
 def mount(site: Site, work: Work | None = None) -> None:
-    gate, options = site.gate, parse(ServerOptions, site.config.sections.get("server", {}), "server")
+    gate, options = (
+        site.gate,
+        parse(ServerOptions, site.config.sections.get("server", {}), "server"),
+    )
     operations, seals = Operations(gate, site.catalog), Seals(cache(partial(_key, gate)))
     site.catalog.add(operations, "gate")
     for name in cards.names():

@@ -2,7 +2,7 @@
 
 A link is a grant: a credential of its own in the log, from which every code and token descends, so
 revoking it ends them all. It is an agent's, for the desks, the access and the time that the person
-chose. This file is discovery; the rest loads at first use. Remit fetches no URL that a client gives.
+chose. This file is discovery; the rest loads at first use. Remit fetches no URL from a client.
 """
 
 import importlib

@@ -55,7 +55,9 @@ def register(issuer: Issuer, request: Request) -> Response:
     method = asked.get("token_endpoint_auth_method") or "client_secret_basic"
     if method not in AUTH_METHODS:
         raise Refused("invalid_client_metadata", f"Authenticate by {', '.join(AUTH_METHODS)}.")
-    id = issuer.seals.seal("client", [name, uris, method != "none", issuer.site.gate.random(9).hex()])
+    id = issuer.seals.seal(
+        "client", [name, uris, method != "none", issuer.site.gate.random(9).hex()]
+    )
     registered = {
         "client_id": id,
         "client_id_issued_at": issuer.site.gate.log.now(),

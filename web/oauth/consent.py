@@ -54,7 +54,9 @@ def _request(issuer: Issuer, request: Request) -> tuple[Client, dict[str, str]]:
     if len(client.redirect_uris) == 1:
         asked.setdefault("redirect_uri", client.redirect_uris[0])
     if not client.returns_to(asked.get("redirect_uri", "")):
-        raise Refused("invalid_request", "It wants to return to an address that it did not register.")
+        raise Refused(
+            "invalid_request", "It wants to return to an address that it did not register."
+        )
     return client, asked
 
 
@@ -114,7 +116,9 @@ def _select(label: str, name: str, choices: dict[str, str], chosen: str) -> str:
         f'<option value="{value}"{" selected" * (value == chosen)}>{words}</option>'
         for value, words in choices.items()
     )
-    return f'<label class="field"><span>{label}</span><select name="{name}">{options}</select></label>'
+    return (
+        f'<label class="field"><span>{label}</span><select name="{name}">{options}</select></label>'
+    )
 
 
 def _back(issuer: Issuer, asked: dict[str, str], fields: dict[str, str]) -> Response:

@@ -101,7 +101,9 @@ def _redeem(issuer: Issuer, client: Client, use: str, given: str, proof: str) ->
 
 def _listing(issuer: Issuer, client: Client) -> Response:
     if not (client.by_hand and client.secret):
-        raise Refused("unauthorized_client", "That is for clients registered by hand, with a secret.")
+        raise Refused(
+            "unauthorized_client", "That is for clients registered by hand, with a secret."
+        )
     people, name = issuer.site.gate.people, f"{client.name} (lists tools)"
     issuer.site.rate.spend(f"client {client.id}")
     held = [c for c in people.credentials() if (c["use"], c["name"]) == (LISTING, name)]
