@@ -13,7 +13,7 @@ from gate.callers import SERVER
 from gate.desk import Config
 from protocol.catalog import ToolError
 from protocol.schema import Invalid
-from tests.phone_support import MIA, SHOP, PhoneCase
+from tests.phone_support import MIA, MOBILE, SHOP, PhoneCase
 from tests.standin_twilio import KEYS, NUMBER, PATIENCE_SECONDS, TOKEN, refusal, sign
 from tests.toy_desk import person
 from wire.fetch import fetch
@@ -76,14 +76,22 @@ class Dialling(PhoneCase):
         self.assertTrue(call.sessions.empty())
 
     def test_after_a_crash_the_attempt_is_unknown_and_its_call_is_hung_up(self):
-        commitment = dialling.commitment("call_9", numbers.screen(SHOP), "errand")
-        id = self.gate.propose(MIA, commitment, demo=False).operation.id
+        id = dialling.authorise(self.gate, MIA, "call_9", numbers.screen(SHOP), "errand").id
         self.open()
         self.assertEqual(self.dials(), ["unknown"])
         fields = {"CallSid": "CA1", "CallStatus": "in-progress"}
         script = self.twilio.post(f"{self.gate.url}/phone/script/{id}/0", fields)
         self.assertIn(b"<Response><Hangup /></Response>", script.body)
         self.assertEqual((self.dials(), self.creations()), (["placed"], 0))
+
+    def test_no_whole_number_is_logged_or_outlasts_its_dial(self):
+        leg, _, _ = self.answered()
+        leg.transfer(MOBILE)
+        self.expect(line.Ended)
+        self.dial("+81312345678")
+        self.expect(line.Failed)
+        self.assertNotRegex((self.data / "audit.jsonl").read_text(), "415555|312345")
+        self.assertEqual(list((self.data / "private").iterdir()), [])
 
     def test_one_errand_dials_once(self):
         self.answered()

@@ -128,7 +128,7 @@ class EitherLine:
         self.assertEqual(
             [call.next(), call.next()], [("said", "One moment."), ("transfer", MOBILE)]
         )
-        self.assertEqual(next(self.gate.operations("dial")).commitment.counterparty, MOBILE)
+        self.assertEqual(next(self.gate.operations("dial")).commitment.counterparty, "US •••0199")
 
     def test_no_transfer_reaches_a_barred_number(self):
         for number, reason in (("+19005550100", "premium"), ("+442079460000", "GB are off")):

@@ -3,6 +3,9 @@
 The person has confirmed the number with the mandate, so a dial is allowed or refused and never
 waits. Twilio has no idempotency key. A dial whose reply is lost stays `unknown` until a callback
 or Twilio's own list of calls settles it, and until then that number is not dialled again.
+
+The log holds a number's country and last four digits, so limits take two numbers that share those
+for one. The whole number is in the private store, and only until the dial is settled.
 """
 
 from collections.abc import Iterable
@@ -10,11 +13,14 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from calls.phone.numbers import Number
+from calls.phone.twilio import Twilio
+from gate.callers import SERVER, Caller
 from gate.desk import Setting
 from gate.operations import Lifecycle, Operation, Shown, opening_moves
 from gate.road import Gate
 from money import Money
 from policy import Commitment, Rule
+from protocol.catalog import ToolError
 
 KIND = "dial"
 COUNTRIES = "call_countries"
@@ -54,9 +60,21 @@ def countries_setting(home: str) -> Setting:
     return Setting(COUNTRIES, list[str], [home], words)
 
 
-def commitment(call: str, number: Number, purpose: str) -> Commitment:
+def authorise(gate: Gate, by: Caller, call: str, number: Number, purpose: str) -> Operation:
+    """The attempt, on disk, or `ToolError` with the reason that there is none."""
     terms = {"call": call, "country": number.country, "purpose": purpose}
-    return Commitment(KIND, Money(0, "USD"), number.e164, terms)
+    commitment = Commitment(KIND, Money(0, "USD"), f"{number.country} •••{number.e164[-4:]}", terms)
+    item = gate.items.put(number.e164.encode())
+    try:
+        dial, repeated = gate.propose(by, commitment, demo=False, detail={"number_item": item})
+        if repeated:
+            raise ToolError("That call was dialled already.")
+        if dial.status != "dialling":
+            raise ToolError(" ".join(dial.verdict.reasons))
+    except ToolError:
+        gate.items.delete(item)
+        raise
+    return dial
 
 
 def lifecycle(gate: Gate) -> Lifecycle:
@@ -71,8 +89,7 @@ def lifecycle(gate: Gate) -> Lifecycle:
         return None
 
     def describe(operation: Operation) -> Shown:
-        number = operation.commitment.counterparty
-        return Shown(f"a call to the number ending {number[-4:]}", [("Number", number)])
+        return Shown(f"a call to the number ending {operation.commitment.counterparty[-4:]}")
 
     moving, kept = frozenset({"dialling", "unknown"}), frozenset({"placed", "ended"})
     # A rule can make a dial ask. It then expires at once, since no line waits for the answer.
@@ -82,21 +99,26 @@ def lifecycle(gate: Gate) -> Lifecycle:
 def advance(gate: Gate, id: str, event: str, **detail: str) -> bool:
     """Make the move if it is still open: replies and callbacks come late, twice, in any order."""
 
-    def step() -> bool:
-        possible = (gate.operation(id).status, event) in MOVES
-        if possible:
-            gate.move(id, event, detail=detail)
-        return possible
+    def step() -> Operation | None:
+        is_possible = (gate.operation(id).status, event) in MOVES
+        return gate.move(id, event, detail=detail) if is_possible else None
 
-    return gate.log.write(step)
+    dial = gate.log.write(step)
+    if dial and event in ("placed", "rejected"):
+        gate.erase(SERVER, "calls", dial.detail["number_item"])
+    return dial is not None
 
 
 def unknown_dials(gate: Gate) -> list[Operation]:
     return [dial for dial in gate.open_operations(KIND) if dial.status == "unknown"]
 
 
-def listed_call(gate: Gate, dial: Operation, calls: list[dict[str, Any]]) -> dict[str, Any] | None:
+def listed_call(gate: Gate, dial: Operation, twilio: Twilio) -> dict[str, Any] | None:
     """The call in Twilio's list that was made at this dial's time and belongs to no other."""
+    number = gate.items.get(dial.detail["number_item"])
+    if number is None:
+        raise LookupError("its number is not in the private store")
+    calls = twilio.calls_to(number.decode())
     since, taken = dial.at - CLOCK_SKEW_SECONDS_MAX, set()
     for other in gate.operations(KIND):
         if other.at < since - LISTING_DELAY_SECONDS_MAX:

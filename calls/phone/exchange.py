@@ -100,14 +100,9 @@ class Phone:
         return leg
 
     def _authorise(self, by: Caller, call: str, number: str, purpose: str) -> Operation:
-        """The attempt, on disk, or `ToolError` with the reason that there is none."""
-        commitment = dialling.commitment(call, numbers.screen(self.screen(number)), purpose)
-        operation, repeated = self._gate.propose(by, commitment, demo=False)
-        if repeated:
-            raise ToolError("That call was dialled already.")
-        if operation.status != "dialling":
-            raise ToolError(" ".join(operation.verdict.reasons))
-        return operation
+        return dialling.authorise(
+            self._gate, by, call, numbers.screen(self.screen(number)), purpose
+        )
 
     def _place(self, leg: Leg, number: str, seconds_max: int) -> None:
         urls = self.url(leg, "script", 0), f"{self._gate.url}{STATUS_PATH}/{leg.id}"
@@ -172,8 +167,7 @@ class Phone:
             self._reconciled_at = now = self._gate.log.now()
             for dial in dialling.unknown_dials(self._gate):
                 try:
-                    calls = self._twilio.calls_to(dial.commitment.counterparty)
-                    if call := dialling.listed_call(self._gate, dial, calls):
+                    if call := dialling.listed_call(self._gate, dial, self._twilio):
                         self._follow(dial.id, str(call["sid"]), str(call["status"]))
                     elif now > dial.at + dialling.LISTING_DELAY_SECONDS_MAX:
                         self._reject(dial.id, "Twilio has no record of the call, so none was made.")
@@ -272,7 +266,7 @@ class Phone:
         by, call = (dial.by, dial.call) if dial else (EXCHANGE, leg.id)
         operation = self._authorise(by, call, number, "transfer")
         dialling.advance(self._gate, operation.id, "placed")
-        return twiml.transfer(operation.commitment.counterparty, self.number, CALL_SECONDS_MAX)
+        return twiml.transfer(self.screen(number), self.number, CALL_SECONDS_MAX)
 
     def forget(self, leg: Leg) -> None:
         with self._lock:
