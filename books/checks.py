@@ -81,7 +81,7 @@ def checks(figures: Figures, period: str) -> Checks:
         "not_suggested": [_bill(figures, period, gap) for gap in absent if gap.excuse][:LISTED_MAX],
         "findings": [_found(figures, finding) for finding in found[:LISTED_MAX]],
         "locked_months_changed": moved[:LISTED_MAX],
-        "notes": figures.index.cautions(period),
+        "notes": figures.cautions(period),
     }
     if sum(figures.index.covers(month) for month in figures.ledger.months if month < period) < 4:
         result["notes"].append("Missing bills can be found only after four months of books.")

@@ -114,6 +114,12 @@ class Figures:
 
         return index.latest_only((account, month), len(marked), group)
 
+    def cautions(self, month: str) -> list[str]:
+        known = {*self.ledger.accounts, self.close.accrued_account(self.index)}
+        lost = [account for account in self.unbooked(month) if account not in known]
+        gone = "Accruals on {} are in no figure: the books no longer have that account."
+        return [*self.index.cautions(month), *map(gone.format, lost)]
+
     def cite(self, row: Posting) -> Row:
         amount = self.index.text(row.amount * self.ledger.accounts[row.account].type.sign)
         return {

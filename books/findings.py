@@ -49,6 +49,7 @@ def findings(figures: Figures, period: str) -> list[Finding]:
 
 def _duplicates(figures: Figures, period: str) -> Iterator[Finding]:
     months, floor = [add_months(period, -ago) for ago in range(4)], figures.threshold // SMALL_SHARE
+    marked = figures.booked.vendors
     for account in figures.index.of_type(*COST_TYPES):
         now, *past = (figures.parties(account, month) for month in months)
         for key, party in now.items():
@@ -56,7 +57,8 @@ def _duplicates(figures: Figures, period: str) -> Iterator[Finding]:
             for first, second in _repeats([*earlier[0], *party.rows], floor):
                 # Two licences or a weekly cleaner repeat every month, and are no mistake.
                 usual = sum(sum(r.amount == first.amount for r in rows) > 1 for rows in earlier) > 1
-                ours = first in figures.booked.vendors or second in figures.booked.vendors
+                # Remit's own entries count only as a journal file that was imported twice.
+                ours = (first in marked or second in marked) and first.memo != second.memo
                 if second.month == period and not ours and _look_alike(first, second, usual):
                     amount, name = figures.index.money(first.amount), party.name or account
                     words = f"{name} may be in the books twice for {amount}."

@@ -89,6 +89,8 @@ class LockTools:
             return self._result("locked", month, f"{name} was locked already.")
         if not figures.index.covers(month):
             raise ToolError(f"The books hold nothing for {name}, so it cannot be locked.")
+        if not period and figures.index.ends_early(month):
+            raise ToolError(f"The books hold only part of {name}. To lock it anyway, name it.")
         # Months that were locked before keep the figures that they had then.
         item = close.gate.items.put_json({**_frozen(figures, month), **_stored(close, before)})
         closing = max(close.closing(figures.index), add_months(month, 1))

@@ -51,7 +51,7 @@ def _cover(figures: Figures, period: str, caller: Caller) -> str:
         f"Made by {caller.person} at {iso(close.gate.log.now())}.",
         f"The month is {'locked' if close.is_locked(period) else 'not locked, so it may change'}.",
         f"Amounts are in {figures.ledger.currency}, and include Remit's posted accruals.",
-        *figures.index.cautions(period),
+        *figures.cautions(period),
         f"The head of the log is {head}. To prove that the log still holds all of this:",
         f"    python audit.py verify --receipt {head}",
     ]

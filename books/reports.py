@@ -207,5 +207,5 @@ def _report(figures: Figures, comparison: Comparison, summary: str, caveat: str)
         "base_name": comparison.base_words,
         "currency": figures.ledger.currency,
         "demo": figures.close.demo,
-        "notes": [caveat] * bool(caveat) + figures.index.cautions(period),
+        "notes": [caveat] * bool(caveat) + figures.cautions(period),
     }

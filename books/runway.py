@@ -81,7 +81,7 @@ def runway(index: Index, day: datetime.date, demo: bool) -> Runway:
     balances = {path: index.balance(path, day) for path in banks}
     cash = sum(balances.values()) if known else None
     result: Runway = {
-        "summary": _spoken(index, day, cash, recent),
+        "summary": _spoken(index, day, cash, flows),
         "as_of": day.isoformat(),
         "period": month_of(day),
         "currency": index.ledger.currency,
@@ -220,7 +220,8 @@ def _one_offs(index: Index, flows: Sequence[Flow]) -> list[OneOff]:
     return found
 
 
-def _spoken(index: Index, day: datetime.date, cash: int | None, flows: Sequence[Flow]) -> str:
+def _spoken(index: Index, day: datetime.date, cash: int | None, year: Sequence[Flow]) -> str:
+    flows, check = year[-BURN_MONTHS:], _months(cash, year[-CHECK_MONTHS:])
     burn, months = _net_burn(flows), _months(cash, flows)
     over = f"over the {len(flows)} months to" if flows[1:] else "in"
     over += f" {month_words(flows[-1].month)}"
@@ -230,6 +231,8 @@ def _spoken(index: Index, day: datetime.date, cash: int | None, flows: Sequence[
         trend = f"Cash from operations was {moving} {over}, so there is no runway to count"
     if months is not None:
         trend += f", which gives {months} months of runway"
+        if len(year) >= CHECK_MONTHS and check not in (None, months):
+            trend += f", or {check} at the six-month average"
     if cash is None:
         return f"{NO_OPENING}. {trend}."
     return f"Cash on {day_words(day.isoformat())} is {index.money(cash)}. {trend}."

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
 from books.figures import Figures
+from books.index import COST_TYPES
 from books.ledger import Type, add_months
 from books.names import parents
 from books.words import MONTHS, month_words
@@ -86,7 +87,7 @@ def lines(figures: Figures, comparison: Comparison) -> tuple[list[Line], list[Li
     period, months = comparison.months[-1], {*comparison.months, *comparison.base_months}
     if not all(map(figures.index.covers, months)):
         return [], []
-    accounts = figures.index.of_type(Type.INCOME, Type.EXPENSE, Type.UNKNOWN)
+    accounts = figures.index.of_type(Type.INCOME, *COST_TYPES)
     active = {path for path in accounts if any(figures.amount([path], [m]) for m in months)}
     heads = {path for path in active if active.isdisjoint(parents(path))}
     if comparison.against == "budget":
@@ -160,6 +161,8 @@ def spoken(figures: Figures, comparison: Comparison, line: Line) -> str:
     """`Freight is $14,026.70 over budget, which is unfavourable`"""
     name, gap = figures.index.spoken(line.account), figures.index.money(abs(line.variance))
     budget = comparison.against == "budget"
+    if figures.ledger.accounts[line.account].type not in (Type.INCOME, *COST_TYPES):
+        name += "'s movement"
     if not line.variance:
         return f"{name} is {'on budget' if budget else f'level with {comparison.base_words}'}"
     more, less = ("over", "under") if budget else ("up on", "down on")

@@ -141,6 +141,16 @@ class BackToTheBooks(BooksCase):
         self.upload(journal(USUAL + bare))
         self.assertEqual((self.stage(), self.actual("rent")), ("in_books", "4000.00"))
 
+    def test_a_journal_that_was_imported_twice_is_found(self):
+        self.upload(journal(USUAL + self.exported() * 2))
+        self.assertEqual(self.actual("rent"), "8000.00")
+        self.assertEqual(self.ask("check_books")["findings"][0]["kind"], "duplicate")
+
+    def test_an_accrual_whose_account_is_gone_is_named(self):
+        self.upload(journal(USUAL).replace(b"Rent", b"Lease"))
+        self.serve(entries=None)
+        self.assertIn("Accruals on expenses:rent", self.ask("top_variances")["notes"][-1])
+
     def test_an_export_leaves_out_what_was_exported_unless_asked(self):
         self.exported()
         nothing = self.call(self.controller, "export_entries", system="netsuite")

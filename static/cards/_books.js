@@ -11,10 +11,10 @@ export const effectTone = (effect) => EFFECT_TONES[effect];
 export const chartWidth = () => Math.max(280, Math.min(innerWidth, 720) - 40);
 export const signed = (amount, currency) => money(amount, currency, { signDisplay: "exceptZero" });
 export const compact = (amount, currency) =>
-  money(amount, currency, { notation: "compact", maximumFractionDigits: 1 });
+  money(amount, currency, { notation: "compact", maximumSignificantDigits: 3 });
 
-/** The last two levels of an account's path, which tell repeated names apart. */
-export const accountName = (path) => path.split(":").slice(-2).join(" › ");
+/** An account's path. Its last two levels are enough to tell repeated names apart. */
+export const accountName = (path, levels = 2) => path.split(":").slice(-levels).join(" › ");
 
 /** Text cut to fit a width in a chart, where nothing wraps. */
 export function clipped(text, width) {
@@ -29,12 +29,15 @@ export function scale(values, start, end) {
   return (value) => start + ((value - low) / (high - low || 1)) * (end - start);
 }
 
-export const notes = (lines) => lines.length > 0 && h("p.muted", lines.join(" "));
+export const notes = (lines) => lines.some(Boolean) && h("p.muted", lines.filter(Boolean).join(" "));
 
 /** The ledger rows that a figure rests on. */
 export function citedRows(cited, currency) {
-  const line = (row) => [day(row.date), row.memo, `${row.file}, line ${row.row}`, money(row.amount, currency)];
-  return cited.length > 0 && table(["Date", "Memo", "Source", ">Amount"], cited.map(line));
+  const line = ({ date, memo, file, row, amount }) => [
+    [`${day(date)} ${memo}`, h("div.muted", `${file}, line ${row}`)],
+    money(amount, currency),
+  ];
+  return cited.length > 0 && table(["Row", ">Amount"], cited.map(line));
 }
 
 /** Only the console's clicks are the person's own, so other hosts get no such button. */

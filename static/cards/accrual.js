@@ -10,13 +10,14 @@ card((result) => {
   const { id, status, stage = status, period, vendor, account, credit } = entry;
   if (status === "pending" || status in UNDOING) follow("list_entries", { id }, 30);
   const amount = money(entry.amount, entry.currency);
+  const lines = [[accountName(account, Infinity), amount, ""], [accountName(credit, Infinity), "", amount]];
   const next = new Date(`${period}-01`);
   next.setUTCMonth(next.getUTCMonth() + 1);
   return [
     heading(`Accrual for ${vendor}`, month(period), badge(stage, STAGE_TONES[stage]), demoMark(entry.demo)),
     entry.repeated && note("This was asked for before, so nothing new happened."),
     figures([accountName(account), amount, `Reverses on ${day(next.toISOString())}`]),
-    table(["Account", ">Debit", ">Credit"], [[account, amount, ""], [credit, "", amount]]),
+    table(["Account", ">Debit", ">Credit"], lines),
     rows([["Basis", entry.memo], ["Approved by", entry.approved_by?.join(", ")]]),
     decision(entry, { accept: "Approve" }),
     fold("Details", rows([["Id", id], ["Rules", entry.rules.join(", ")], ["Receipt", entry.receipt]]), undo(entry)),

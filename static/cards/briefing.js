@@ -7,10 +7,10 @@ const TONES = { locked_month_changed: "bad", blocked: "bad", progress: "plain", 
 
 card(({ period, company, demo, points }) => {
   follow("morning_briefing", { period }, 60);
-  const point = ({ kind, words, tool, arguments: args }) => ({
-    words: h("div.spread", h("span", words), button("Open", () => show(tool, args, `Tell me more: ${words}`), "quiet")),
-    tone: TONES[kind] ?? "warn",
-  });
+  const point = ({ kind, words, tool, arguments: args }) => {
+    const open = button("Open", () => show(tool, args, `Tell me more: ${words}`), "quiet");
+    return { words: [words, " ", h("span.right", open)], tone: TONES[kind] ?? "warn" };
+  };
   const subtitle = [company, month(period)].filter(Boolean).join(" · ");
   return [heading("Briefing", subtitle, demoMark(demo)), timeline(points.map(point))];
 });

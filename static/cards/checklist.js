@@ -37,7 +37,7 @@ function blockers(blocked) {
   const roots = new Map(blocked.flatMap((each) => each.blocked_by).map((root) => [root.task, root]));
   return [...roots.values()].slice(0, 3).map(({ task, owner }) => {
     const held = blocked.filter((each) => each.blocked_by.some((root) => root.task === task));
-    const what = held.length === 1 ? held[0].task : `${held.length} tasks`;
+    const what = held.length === 1 ? `“${held[0].task}”` : `${held.length} tasks`;
     return note([h("strong", task), ` (${owner || "no owner"}) blocks ${what}.`], "warn");
   });
 }

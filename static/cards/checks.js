@@ -56,5 +56,5 @@ function history(months, currency) {
 
 function finding({ kind, words, rows }, currency) {
   const evidence = rows.length > 0 && fold("Rows", citedRows(rows, currency));
-  return h("div.stack", h("div.spread", h("p", words), badge(kind, "warn")), evidence);
+  return h("div.stack", h("p", badge(kind, "warn"), " ", words), evidence);
 }

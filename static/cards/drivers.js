@@ -1,7 +1,7 @@
 // variance_explain: a waterfall of the drivers, which ends at the variance.
 import { card, follow } from "../kit/card.js";
 import { h, svg } from "../kit/dom.js";
-import { badge, chart, demoMark, figures, fold, heading, money, month, sentence } from "../kit/pieces.js";
+import { badge, chart, demoMark, figures, fold, heading, money, month } from "../kit/pieces.js";
 import { accountName, chartWidth, citedRows, clipped, effectTone, notes, scale, signed } from "./_books.js";
 
 const STEP = 38;
@@ -14,12 +14,12 @@ card((result) => {
     heading(accountName(account), `${month(period)} against ${result.base_name}`, verdict, demoMark(result.demo)),
     figures(
       ["Variance", signed(result.variance, currency), result.percent && `${result.percent}%`],
-      ["Actual", money(result.actual, currency), result.accrued && `${money(result.accrued, currency)} accrued`],
-      [sentence(result.base_name), money(result.base, currency)],
+      ["Actual", money(result.actual, currency), `against ${money(result.base, currency)}`],
     ),
     drivers.length > 0 && waterfall(result),
     drivers.length > 0 && fold("The rows behind each driver", drivers.map((each) => evidence(each, currency))),
     notes([
+      result.accrued && `The actual holds ${money(result.accrued, currency)} that only Remit has so far.`,
       `Since ${month(year.first)}: ${money(year.actual, currency)}` +
         (year.base ? ` against ${money(year.base, currency)}.` : "."),
       ...result.notes,

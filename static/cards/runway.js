@@ -1,8 +1,8 @@
 // cash_runway: cash at each month's end, carried forward at the average burn.
 import { card } from "../kit/card.js";
 import { svg } from "../kit/dom.js";
-import { chart, day, demoMark, figures, fold, heading, money, month, rows, table } from "../kit/pieces.js";
-import { chartWidth, compact, notes, scale, signed } from "./_books.js";
+import { chart, day, demoMark, figures, fold, heading, money, month, table } from "../kit/pieces.js";
+import { accountName, chartWidth, compact, notes, scale, signed } from "./_books.js";
 
 const HEIGHT = 170;
 const AHEAD_MONTHS_MAX = 12;
@@ -10,20 +10,20 @@ const AHEAD_MONTHS_MAX = 12;
 card((result) => {
   const { cash, months, net_burn: burn, currency, history } = result;
   const growing = Number(burn) <= 0;
+  const known = (amount) => (amount ? money(amount, currency) : "Not known");
   const six = result.months_at_six_month_burn;
   const oneOff = (each) => `One-off on ${day(each.date)}: ${each.name} ${signed(each.amount, currency)}.`;
-  const flow = (each) => [month(each.month), ...["received", "paid", "financing"].map((n) => money(each[n], currency))];
+  const flow = (each) => [month(each.month, true), ...["received", "paid", "financing"].map((n) => money(each[n], currency))];
   return [
     heading("Cash runway", `On ${day(result.as_of)}`, demoMark(result.demo)),
     figures(
       months !== null && ["Runway", `${months} months`, six !== undefined && `${six} at six months' burn`],
-      ["Cash", cash === null ? "Not known" : money(cash, currency), cash === null && "No opening balances"],
-      [growing ? "Growing by" : "Net burn", money(burn.replace("-", ""), currency), "a month"],
+      ["Cash", known(cash), `${growing ? "growing by" : "burning"} ${known(burn.replace("-", ""))} a month`],
     ),
     cash !== null && history.length > 1 && cashChart(result),
     fold(
       "Accounts and monthly flows",
-      rows(result.accounts.map(({ account, balance }) => [account, balance ? money(balance, currency) : "Not known"])),
+      table(["Account", ">Balance"], result.accounts.map((each) => [accountName(each.account), known(each.balance)])),
       table(["Month", ">Received", ">Paid", ">Loans and equity"], history.map(flow).reverse()),
     ),
     notes([...result.one_offs.map(oneOff), ...result.notes]),

@@ -32,14 +32,14 @@ function line(each, { period, against, currency }, x, width) {
     h(
       "div.spread",
       button(accountName(account), explain, "quiet"),
-      h("span.right", h(`strong.${tone}`, signed(variance, currency)), h("span.muted", ` ${words}`)),
+      h("div.right", h(`strong.${tone}`, signed(variance, currency)), h("div.muted", words)),
     ),
     chart(
       `${account}: ${signed(variance, currency)} ${words}`,
       width,
       12,
       svg(`rect.${tone}`, { x: Math.min(from, to), y: 1, width: Math.abs(to - from), height: 10, rx: 2 }),
-      svg("line.plain", { x1: from, x2: from, y1: 0, y2: 12 }),
+      svg("line", { x1: from, x2: from, y1: 0, y2: 12 }),
     ),
   );
 }
