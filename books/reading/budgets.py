@@ -36,8 +36,10 @@ def month_columns(table: Table) -> dict[int, str]:
     years = re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", " ".join(table.titles) or table.name)
     start = table.span and table.span[0]
     year = start.year if start else int(years[0]) if len(set(years)) == 1 else None
-    months = months_named([text for text in table.header[1:] if not text.strip().isdigit()], year)
-    return {at: months[text] for at, text in enumerate(table.header) if at and text in months}
+    months = months_named([text for text in table.header if not text.strip().isdigit()], year)
+    if table.header[0] in months and not table.has("account", "title", "code"):
+        return {}  # no column is left for the accounts
+    return {at: months[text] for at, text in enumerate(table.header) if text in months}
 
 
 def measures(table: Table, months: dict[int, str]) -> dict[str, dict[int, str]]:

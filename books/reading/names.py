@@ -115,7 +115,7 @@ def kept_apart(accounts: Iterable[Account]) -> dict[Account, Account]:
 
 
 def spelling(path: str) -> str:
-    return " ".join(path.replace("’", "'").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", path).replace("’", "'").casefold().split())
 
 
 def leaf(path: str) -> str:

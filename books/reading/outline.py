@@ -65,7 +65,7 @@ class Outline:
 
     def walk(self) -> Iterator[Section]:
         """Every section from the top of the report, each with its whole path."""
-        waiting = [("", section) for section in reversed(self.top)]
+        waiting = [("", section) for section in reversed(_mended(self.top))]
         while waiting:
             parent, section = waiting.pop()
             path = section.account.path
@@ -74,8 +74,23 @@ class Outline:
             elif parent and not path.startswith(parent + ":"):
                 path = f"{parent}:{path}"
             section.account = section.account._replace(path=path)
-            waiting += [(path, child) for child in reversed(section.children)]
+            waiting += [(path, child) for child in reversed(_mended(section.children))]
             yield section
+
+
+def _mended(siblings: list[Section]) -> list[Section]:
+    """A heading with no rows and no total is a parent whose total went to a first child of the
+    same name, since both add up to it. Give the parent back its children."""
+    mended: list[Section] = []
+    for section in siblings:
+        above = mended[-1] if mended else section
+        bare = above.end == above.start and not above.totalled
+        if bare and section.children and _key(above.account.path) == _key(section.account.path):
+            above.children, section.children = [section, *section.children], []
+            above.totalled = True
+        else:
+            mended.append(section)
+    return mended
 
 
 def _key(name: str) -> str:

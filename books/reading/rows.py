@@ -107,7 +107,9 @@ class Rows:
             self._dates.add(date)
             return True
         leads = bool(texts) and (texts[0] in self._headings_at or texts[0] in self._accounts_at)
-        if (leads or not named) and (total := TOTAL.match(first)):
+        total = TOTAL.match(first) if leads or not named else None
+        # In a journal whose later lines have no date, `Total Rewards` is an account.
+        if total and not (named and total[1] and self.undated):
             return mark("total", total[1], first)
         if not texts:
             return mark("total" if moves else "opening", "")

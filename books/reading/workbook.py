@@ -73,10 +73,9 @@ class _Xlsx:
                 f"{file.name} unpacks to over {UNPACKED_BYTES_MAX >> 20} MB. Export it as CSV."
             )
         self._grid = _Grid(file.name)
-        links = list(self._part("xl/_rels/workbook.xml.rels", "Relationship"))
         self._paths = {
             key: posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
-            for link in links
+            for link in self._part("xl/_rels/workbook.xml.rels", "Relationship")
             for key in (link.attrib["Id"], posixpath.basename(link.get("Type", "")))
         }
         self._strings = [_text(s) for s in self._optional("sharedStrings", "si")]
