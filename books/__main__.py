@@ -1,7 +1,6 @@
 """Check exports without a server: each account's change by month, and what was proved."""
 
 import argparse
-import gc
 import io
 import os
 import sys
@@ -64,7 +63,6 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    gc.disable()  # the process is short, and its postings hold no cycles
     try:
         sys.exit(main())
     except BrokenPipeError:  # as under `| head`

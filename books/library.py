@@ -4,7 +4,6 @@ The books are read again from those files at each start, so they hold nothing th
 not account for. An import is proved whole before any of it is kept.
 """
 
-import gc
 import hashlib
 import threading
 from collections import defaultdict
@@ -75,7 +74,7 @@ class Library:
             if not fresh and not lost:
                 return self._outcome(self._current(), files, {}, False, [], str(log.state.head))
             earlier = {digest: file for digest, file in stored.items() if digest not in fresh}
-            read = self._read([*_in_turn(earlier, kept), list(fresh.values())])
+            read = read_imports([*_in_turn(earlier, kept), list(fresh.values())], self._options)
             changed = _changes(self.ledger(), read.ledger) if count and not lost else {}
             entries: dict[str, Kept | None] = dict.fromkeys(lost)
             for digest in (digest for digest, file in earlier.items() if file in read.spent):
@@ -150,15 +149,9 @@ class Library:
             names = ", ".join(one["name"] for one in lost.values())
             raise ToolError(f"The stored copy of {names} is gone or damaged. Import it again.")
         try:
-            return self._read(_in_turn(stored, kept))
+            return read_imports(_in_turn(stored, kept), self._options)
         except Unreadable as error:
             raise ToolError(f"The books cannot be read with today's settings. {error}") from None
-
-    def _read(self, imports: Sequence[Sequence[File]]) -> Read:
-        read = read_imports(imports, self._options)
-        if len(read.ledger.postings) > 50_000:
-            gc.freeze()  # or each full collection would hold up an answer to look them over
-        return read
 
     def _stored(self, kept: Mapping[str, Kept]) -> tuple[dict[str, File], dict[str, Kept]]:
         """The files that the private store still has, and the entries of those it has not."""

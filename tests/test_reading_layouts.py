@@ -152,7 +152,8 @@ class GeneralLedger(unittest.TestCase):
     def test_a_parents_balance_is_not_its_last_childs(self):
         text = (
             ",Date,Debit,Credit,Balance\nCard,,,,\nA,,,,\n,2026-01-05,,500,500\n"
-            "Total for A,,,500,\nB,,,,\n,2026-01-06,,20,20\n,2026-01-07,20,,0\nTotal for B,,20,20,\n"
+            "Total for A,,,500,\nB,,,,\n,2026-01-06,,20,20\n,2026-01-07,20,,0\n"
+            "Total for B,,20,20,\n"
             "Total for Card with sub-accounts,,20,520,\nFuel,,,,\n,2026-01-05,500,,500\n"
             "Total for Fuel,,500,,\n"
         )

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 from books.ledger import Account, Type, add_months, first_day, last_day, month_of
 from books.reading import names
@@ -73,7 +72,7 @@ def read_iif(sheet: Sheet, options: Options) -> Iterator[Extract]:
             raise Table(sheet, (), line, []).fault(line, f"no !{tag} row names this row's columns")
 
     def table(tag: str, header: list[str]) -> Table:
-        return Table(Sheet(sheet.name, partial(iter, rows[tag])), (), 0, header)
+        return Table(Sheet.holding(sheet.name, rows[tag]), (), 0, header)
 
     if rows["ACCNT"]:
         accounts = table("ACCNT", headers["ACCNT"][1])

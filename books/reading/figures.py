@@ -32,7 +32,8 @@ class Figures:
         self._shapes = self._joined.translate(ONES).split(b"\n") if texts else []
         self._marks: dict[bytes, str] = {}
         self._currencies: dict[bytes, str] = {}
-        for shape in dict.fromkeys(self._shapes):
+        self._distinct = dict.fromkeys(self._shapes)
+        for shape in self._distinct:
             self._study(shape)
         self._mark = self._settle_mark()
         named = self.currency_of(table.currency)
@@ -48,7 +49,7 @@ class Figures:
 
     def read(self, decimals: int, rounded: bool = False) -> list[int]:
         """Every amount, a blank being 0. Only with `rounded` may one hold a fraction of a cent."""
-        factors = {shape: self._factor(shape, decimals) for shape in dict.fromkeys(self._shapes)}
+        factors = {shape: self._factor(shape, decimals) for shape in self._distinct}
         unusual = {shape for shape, factor in factors.items() if factor is None}
         singles: dict[int, int] = {}
         known: dict[str, int] = {}
@@ -66,6 +67,12 @@ class Figures:
         for index, value in singles.items():
             values[index] = value
         return values
+
+    def stated(self, values: list[int], start: int, end: int) -> list[int | None]:
+        """Some of the values, with None where the cell is blank."""
+        shapes = self._shapes[start:end]
+        blanks = {shape: None for shape in set(shapes) if not _unwrapped(shape.decode())}
+        return list(map(blanks.get, shapes, values[start:end]))
 
     def _likeliest(self, currencies: tuple[str, ...]) -> str:
         return self._assumed if self._assumed in currencies else next(iter(currencies), "")

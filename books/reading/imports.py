@@ -13,6 +13,8 @@ from books.reading.merge import Merge
 from books.reading.recognise import extracts
 from books.reading.table import File
 
+FREEZE_OBJECTS_MIN = 50_000
+
 
 def read_all(imports: Sequence[Sequence[File]], options: Options) -> Read:
     """The books after these imports, the oldest first. Within one, order does not matter."""
@@ -60,8 +62,12 @@ def _age(extract: Extract) -> tuple[datetime.date, bool, int, str]:
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
     """Postings hold no cycles, and searching them for one would double the time."""
+    enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if gc.get_count()[0] > FREEZE_OBJECTS_MIN:
+            gc.freeze()  # or every full collection would hold up an answer to look them over
+        if enabled:
+            gc.enable()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import dropwhile
 from typing import NamedTuple
 
 from books.reading.dates import Span, span_named
@@ -139,13 +138,10 @@ class Table:
     def companies(self) -> tuple[str, ...]:
         return tuple(t[:100] for t in self.titles if not (REPORT_WORDS.search(t) or span_named(t)))
 
-    def body(self) -> Iterator[Row]:
-        return dropwhile(lambda row: row[0] <= self.line, self.sheet.rows())
-
     def filled(self) -> Iterator[Row]:
         """The rows that are not empty and not the header again, each as wide as the header."""
-        for line, cells in self.body():
-            if "".join(cells).strip() and cells != self.header:
+        for line, cells in self.sheet.rows():
+            if line > self.line and "".join(cells).strip() and cells != self.header:
                 yield line, self.fitted(line, cells)
 
     def fitted(self, line: int, cells: list[str]) -> list[str]:

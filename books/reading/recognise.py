@@ -23,7 +23,7 @@ def extracts(file: File, options: Options, is_checklist: Callable[[File], bool])
     try:
         heads = [(sheet, _candidates(sheet)) for sheet in sheets(file)]
     except Unreadable:
-        if file.name.lower().endswith(".toml") and is_checklist(file):
+        if is_checklist(file):  # TOML is no table
             return [Extract(file.name, "close checklist", "checklist")]
         raise
     for sheet, tables in heads:

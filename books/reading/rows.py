@@ -1,8 +1,7 @@
 """Sorts a ledger's rows into postings and everything else. A row that fits nothing stops it."""
 
 import re
-from collections.abc import Sequence
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from books.reading.dates import is_date
@@ -18,7 +17,7 @@ LABELS: dict[str, Kind] = {
     **dict.fromkeys(("net movement", "net change", "current period change"), "movement"),
     "fiscal year end balance": "note",
 }
-NOTHING = re.compile(r"[^1-9]*")
+NOTHING = re.compile(r"[\W0]*")
 
 
 class Mark(NamedTuple):
@@ -41,90 +40,113 @@ class Rows:
         self.figures = self.amounts + ["balance"] * table.has("balance")
         table.require_single("date", "account", *self.amounts)
         roles = [role for role in columns if role in self.figures or role not in FIGURES]
-        self._pick = itemgetter(*(columns[role] for role in roles))
         self._figures_at = [columns[role] for role in self.figures]
         numeric = {columns[role] for role in FIGURES if role in columns}
         self._texts_at = [at for at in range(len(table.header)) if at not in numeric]
-        self._accounts_at = [columns[r] for r in ("account", "title", "code") if r in columns]
+        self._accounts_at = {columns[r] for r in ("account", "title", "code") if r in columns}
         named = [at for at, heading in enumerate(table.header) if heading.strip()]
         self._unnamed = set(range(len(table.header))) - set(named)
         self._headings_at = {named[0], columns["date"], *self._unnamed}
         self._repeats = [table.header, *(cells for _, cells in table.above)]
         self._dates: set[str] = set()
         self._account = ""
-        self._picked: list[tuple[str, ...]] = []
+        self._distinct: dict[str, str] = {}
 
         self.lines: list[int] = []
         self.marks: list[Mark] = []
         self.undated: list[int] = []  # postings that carry on the entry above
-        self._sort()
-        self.columns = {
-            role: list(map(itemgetter(at), self._picked)) for at, role in enumerate(roles)
-        }
-        self._picked.clear()
+        self.columns: dict[str, list[str]] = {role: [] for role in roles}
+        for lines, rows in table.sheet.blocks():
+            if lines[-1] > ROWS_MAX:
+                raise table.fault(lines[-1], f"a file has at most {ROWS_MAX:,} rows")
+            block = self._as_postings(rows) if lines[0] > table.line else None
+            if block:
+                self.lines += lines
+            self._keep(block or list(zip(*self._sorted(lines, rows), strict=True)))
 
-    def _sort(self) -> None:
-        table, pick, picked, lines = self._table, self._pick, self._picked, self.lines
+    def _as_postings(self, rows: list[list[str]]) -> Sequence[Sequence[str]] | None:
+        """The block's columns, if every row plainly has a date and an amount, as most have."""
+        table = self._table
+        if table.layout.labelled or set(map(len, rows)) != {len(table.header)}:
+            return None
+        block = list(zip(*rows, strict=True))
+        new = set(block[table.columns["date"]]) - self._dates
+        amounts = (block[table.columns[role]] for role in self.amounts)
+        if "" in new or not all(map(is_date, new)) or not all(map(any, zip(*amounts, strict=True))):
+            return None
+        self._dates |= new
+        return block
+
+    def _sorted(self, lines: Sequence[int], rows: list[list[str]]) -> Iterator[list[str]]:
+        table = self._table
         width, date = len(table.header), table.columns["date"]
         one, other = (table.columns[role] for role in (self.amounts[0], self.amounts[-1]))
         dates = set() if table.layout.labelled else self._dates
-        for line, cells in table.body():
-            usual = len(cells) == width and cells[date] in dates and (cells[one] or cells[other])
-            if not usual:
-                if not "".join(cells).strip() or cells in self._repeats:
+        for line, cells in zip(lines, rows, strict=True):
+            if not (len(cells) == width and cells[date] in dates and (cells[one] or cells[other])):
+                if line <= table.line or not any(cells) or cells in self._repeats:
                     continue
                 cells = cells if len(cells) == width else table.fitted(line, cells)
                 if not self._is_posting(line, cells):
                     continue
-            picked.append(pick(cells))
-            lines.append(line)
-            if line > ROWS_MAX:
-                raise table.fault(line, f"a file has at most {ROWS_MAX:,} rows")
+            self.lines.append(line)
+            yield cells
+
+    def _keep(self, block: Sequence[Sequence[str]]) -> None:
+        """A text that repeats is kept once, which halves the memory and speeds all that follows."""
+        for role, kept in self.columns.items() if block else ():
+            cells = block[self._table.columns[role]]
+            alike = role not in FIGURES and role != "entry" and any(cells)
+            kept += map(self._distinct.setdefault, cells, cells) if alike else cells
 
     def _is_posting(self, line: int, cells: list[str]) -> bool:
         """Whether the row is a posting. If it is not, what it is goes into the marks."""
-        date = cells[self._table.columns["date"]]
-        dated = date in self._dates or (bool(date) and is_date(date))
         figures = [cells[at].strip() for at in self._figures_at]
-        moves = any(figures[: len(self.amounts)])
-        texts = [at for at in self._texts_at if cells[at].strip()]
-        first = cells[texts[0]].strip() if texts else ""
-        named = any(at in texts for at in self._accounts_at)
-        labelled = self._table.layout.labelled
-        if labelled and named:
-            self._follow_account(line, cells)
-
-        def mark(kind: Kind, label: str, text: str = "") -> bool:
+        texts = {at: text for at in self._texts_at if (text := cells[at]) and not text.isspace()}
+        found = self._kind(line, cells, texts, figures)
+        if found:
+            kind, label, text = found
             self.marks.append(Mark(kind, label, line, len(self.lines), figures, text))
-            return False
+        return not found
 
-        if labelled or not (moves and (dated or (named and texts[0] not in self._accounts_at))):
-            for at in texts:
-                if kind := LABELS.get(cells[at].strip().rstrip(":").lower()):
-                    account = self._table.cell(cells, "account", "title")
-                    return mark(kind, "", "" if at in self._accounts_at else account)
-        if dated:
+    def _kind(
+        self, line: int, cells: list[str], texts: dict[int, str], figures: list[str]
+    ) -> tuple[Kind, str, str] | None:
+        table, count = self._table, len(self.amounts)
+        moves = any(figures[:count])
+        if not texts:
+            return "total" if moves else "opening" if any(figures) else "note", "", ""
+        at = min(texts)
+        first, date = texts[at].strip(), texts.get(table.columns["date"])
+        dated = date is not None and (date in self._dates or is_date(date))
+        named = not self._accounts_at.isdisjoint(texts)
+        if table.layout.labelled and named:
+            self._follow_account(line, cells)
+        beside_account = named and at not in self._accounts_at
+        if table.layout.labelled or not (moves and (dated or beside_account)):
+            for place, text in texts.items():
+                if kind := LABELS.get(text.strip(" :").lower()):
+                    own = place not in self._accounts_at
+                    return kind, "", table.cell(cells, "account", "title") if own else ""
+        if date and dated:
             self._dates.add(date)
-            return True
-        leads = bool(texts) and (texts[0] in self._headings_at or texts[0] in self._accounts_at)
-        total = TOTAL.match(first) if leads or not named else None
+            return None
+        total = TOTAL.match(first) if at in self._headings_at or not beside_account else None
         # In a journal whose later lines have no date, `Total Rewards` is an account.
         if total and not (named and total[1] and self.undated):
-            return mark("total", total[1], first)
-        if not texts:
-            return mark("total" if moves else "opening", "")
-        if not moves or (len(texts) == 1 and all(map(NOTHING.fullmatch, figures[:2]))):
-            if texts[0] not in self._headings_at:
-                return mark("opening" if any(figures[len(self.amounts) :]) else "note", "")
-            if texts[0] in self._unnamed:
+            return "total", total[1], first
+        if not moves or (len(texts) == 1 and NOTHING.fullmatch("".join(figures[:count]))):
+            if at not in self._headings_at:
+                return "opening" if any(figures[count:]) else "note", "", ""
+            if at in self._unnamed:
                 self._headings_at = self._unnamed
-            return mark("heading", first)
-        if date.strip():
-            raise self._table.fault(line, f"{date[:40]!r} is not a date")
-        if named or (self._accounts_at and self.undated):
-            self.undated.append(len(self.lines))
-            return True
-        raise self._table.fault(line, "the row has an amount, but no date")
+            return "heading", first, ""
+        if date:
+            raise table.fault(line, f"{date[:40]!r} is not a date")
+        if not (named or (self._accounts_at and self.undated)):
+            raise table.fault(line, "the row has an amount, but no date")
+        self.undated.append(len(self.lines))
+        return None
 
     def _follow_account(self, line: int, cells: list[str]) -> None:
         """Where the account stands on each row, a change of account is a new section."""

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ FILE_BYTES_MAX = 512 * 2**20
 COLUMNS_MAX = 2_000
 SEPARATORS = ",;\t|"
 SAMPLE_BYTES = 32_768
+BLOCK_ROWS = 256  # few enough to stay in the processor's cache
 
 # Text is UTF-8, but QuickBooks Desktop writes Windows-1252. These open its IIF files and its
 # reports, and part an account's number from its name.
@@ -25,6 +27,7 @@ OTHER_FORMATS = {
 }
 
 Row = tuple[int, list[str]]  # its line, from 1, and its cells
+Block = tuple[Sequence[int], list[list[str]]]  # some rows' lines, and their cells
 
 
 class Unreadable(ValueError):
@@ -42,8 +45,20 @@ class File(NamedTuple):
 
 class Sheet(NamedTuple):
     name: str  # the file's, with the sheet's where a workbook has several
-    rows: Callable[[], Iterator[Row]]  # from the top, each time it is called
+    blocks: Callable[[], Iterator[Block]]  # from the top, each time it is called
     separator: str = ""
+
+    @classmethod
+    def holding(cls, name: str, rows: Sequence[Row]) -> "Sheet":
+        def blocks() -> Iterator[Block]:
+            for start in range(0, len(rows), BLOCK_ROWS):
+                block = rows[start : start + BLOCK_ROWS]
+                yield [line for line, _ in block], [cells for _, cells in block]
+
+        return cls(name, blocks)
+
+    def rows(self) -> Iterator[Row]:
+        return (row for block in self.blocks() for row in zip(*block, strict=True))
 
 
 def files_at(paths: Iterable[Path]) -> list[File]:
@@ -76,7 +91,7 @@ def sheets(file: File) -> list[Sheet]:
     bare = re.sub(rb"(?<=\d),(?=\d{1,3}\b(?![-/]))", b"", re.sub(rb'"[^"]*"', b'"', sample))
     separator = max(SEPARATORS, key=partial(_evidence, bare.splitlines()[:200]))
     spaced = f'{separator} "'.encode() in bare
-    return [Sheet(file.name, partial(_text_rows, file, separator, spaced), separator)]
+    return [Sheet(file.name, partial(_text_blocks, file, separator, spaced), separator)]
 
 
 def _evidence(lines: list[bytes], separator: str) -> int:
@@ -85,20 +100,30 @@ def _evidence(lines: list[bytes], separator: str) -> int:
     return max((cuts * (alike - 1) + bool(cuts) for cuts, alike in counts.items()), default=0)
 
 
-def _text_rows(file: File, separator: str, spaced: bool) -> Iterator[Row]:
+def _text_blocks(file: File, separator: str, spaced: bool) -> Iterator[Block]:
     desktop = file.content.startswith(DESKTOP_STARTS) or DESKTOP_DOT in file.content[:SAMPLE_BYTES]
     encoding = "cp1252" if desktop else "utf-8-sig"
     text = io.TextIOWrapper(io.BytesIO(file.content), encoding, newline="")
     reader = csv.reader(text, delimiter=separator, skipinitialspace=spaced, strict=True)
-    line = 0
-    try:
-        for cells in reader:
-            yield line + 1, cells
-            line = reader.line_num
-    except csv.Error as error:
-        cause = f"a quotation mark is out of place or never closed ({error})"
-        raise Unreadable.at(file.name, line + 1, cause) from None
-    except UnicodeDecodeError as error:
-        line += error.object.count(b"\n", 0, error.start)
-        cause = "the text is not UTF-8. Save the file as CSV UTF-8, or as XLSX"
-        raise Unreadable.at(file.name, line + 1, cause) from None
+    while True:
+        first = reader.line_num + 1
+        rows: list[list[str]] = []
+        try:
+            rows += islice(reader, BLOCK_ROWS)
+        except csv.Error as error:
+            cause = f"a quotation mark is out of place or never closed ({error})"
+            raise Unreadable.at(file.name, _lines(first, rows)[-1], cause) from None
+        except UnicodeDecodeError as error:
+            line = reader.line_num + 1 + error.object.count(b"\n", 0, error.start)
+            cause = "the text is not UTF-8. Save the file as CSV UTF-8, or as XLSX"
+            raise Unreadable.at(file.name, line, cause) from None
+        if not rows:
+            return
+        lines = range(first, reader.line_num + 1)
+        yield lines if len(lines) == len(rows) else _lines(first, rows)[:-1], rows
+
+
+def _lines(first: int, rows: list[list[str]]) -> list[int]:
+    """Where each row starts, and then the next: a quoted cell may hold line breaks."""
+    heights = (len(re.findall("\r\n?|\n", "\0".join(cells))) + 1 for cells in rows)
+    return list(accumulate(heights, initial=first))

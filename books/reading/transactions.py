@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress, pairwise, repeat
+from itertools import chain, compress, pairwise, repeat
 from operator import sub
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ from books.ledger import Account, Posting, Type, month_of
 from books.reading import names
 from books.reading.dates import date_reader, date_within, month_named
 from books.reading.extract import Extract, Options, counted
-from books.reading.figures import CURRENCY_ASSUMED, Figures, is_blank
+from books.reading.figures import CURRENCY_ASSUMED, Figures
 from books.reading.layouts import FLAT, Table
 from books.reading.rows import Rows
 from books.reading.totals import Printed, Sections, Sums
@@ -50,16 +50,24 @@ class _Reader:
         self._describe()
 
     def _each(self, role: str, read: Callable[[str], T]) -> list[T]:
-        return self._convert(self._columns.get(role) or [""] * self._size, read)
+        cells = self._columns.get(role)
+        return self._convert(cells, read) if cells else [read("")] * self._size
+
+    def _stripped(self, role: str) -> list[str]:
+        cells = self._columns.get(role)
+        return list(map(str.strip, cells)) if cells else [""] * self._size
 
     def _convert(self, cells: Sequence[str], read: Callable[[str], T]) -> list[T]:
+        return list(map(self._distinct(cells, read).__getitem__, cells))
+
+    def _distinct(self, cells: Sequence[str], read: Callable[[str], T]) -> dict[str, T]:
         known = {}
         for cell in dict.fromkeys(cells):
             try:
                 known[cell] = read(cell)
             except ValueError as error:
                 raise self._table.fault(self._rows.lines[cells.index(cell)], error) from None
-        return list(map(known.__getitem__, cells))
+        return known
 
     def _settle_roles(self) -> None:
         """Where a heading can mean two things, the cells under it say which."""
@@ -92,7 +100,7 @@ class _Reader:
         rows, size, book = self._rows, self._size, self.book
         roles = rows.figures if rows.marks else rows.amounts
         marked = [at for at, mark in enumerate(rows.marks) if any(mark.figures)]
-        texts = [text for role in roles for text in self._columns[role]]
+        texts = list(chain.from_iterable(self._columns.pop(role) for role in roles))
         texts += [text for at in marked for text in rows.marks[at].figures]
 
         def line_of(index: int) -> int:
@@ -102,7 +110,7 @@ class _Reader:
         figures = Figures(self._table, texts, line_of, self._assumed)
         self._currencies = self._read_currencies(figures)
         decimals = {code: places(code) for code in set(self._currencies)}
-        self._decimals = max(decimals.values())
+        self._decimals, self._mixed = max(decimals.values()), len(decimals) > 1
         values = figures.read(self._decimals)
         debits, *others = (values[at * size : (at + 1) * size] for at in range(len(roles)))
         credits = others[0] if len(rows.amounts) == 2 else []
@@ -110,14 +118,10 @@ class _Reader:
             credits = [-credit for credit in credits]  # a credit column in brackets
         self._amounts = list(map(sub, debits, credits)) if credits else debits
         self._sums = Sums(self._table, debits, credits, book.currency)
-
-        def stated(start: int, end: int) -> list[int | None]:
-            return [None if is_blank(texts[at]) else values[at] for at in range(start, end)]
-
         end = len(roles) * size
-        self._balances = stated(end - size, end) if "balance" in roles else []
+        self._balances = figures.stated(values, end - size, end) if "balance" in roles else []
         self._marks = [Printed(mark, None, None, None) for mark in rows.marks]
-        after = stated(end, len(texts))
+        after = figures.stated(values, end, len(texts))
         for count, at in enumerate(marked):
             own = after[count * len(roles) : (count + 1) * len(roles)]
             balance = own[-1] if "balance" in roles else None
@@ -137,7 +141,7 @@ class _Reader:
             sides = (marked[at * size : (at + 1) * size] for at in range(len(self._rows.amounts)))
             each = list(map(max, zip(*sides, strict=True)))
         named = set(each) - {""} or figures.currencies
-        main = max(sorted(named), key=each.count) if named else ""
+        main = max(sorted(named), key=each.count) if len(named) > 1 else max(named, default="")
         self.book.currency = main
         main = main or self._assumed
         return [code or main for code in each] if len(named) > 1 else [main] * size
@@ -211,7 +215,7 @@ class _Reader:
             if amounts or section.children or path in (self.book.opening or ()):
                 stated = types[section.start] if types and amounts else ""
                 self._note(section.account, stated)
-        if cells and any(not path or ":" in cell for path, cell in zip(paths, cells, strict=True)):
+        if cells and any(":" in cell for cell in set(cells)):
             named = self._convert(
                 cells, lambda cell: self._note(self._account(cell)) if ":" in cell else ""
             )
@@ -222,7 +226,7 @@ class _Reader:
 
     def _by_row(self) -> list[str]:
         for printed in self._marks:
-            if printed.mark.kind == "total" and len(set(self._currencies[:1000])) == 1:
+            if printed.mark.kind == "total" and not self._mixed:
                 self._sums.check(printed)
             elif printed.mark.kind == "heading":
                 self._sums.begin(printed.mark.position)
@@ -238,11 +242,11 @@ class _Reader:
         def split(cell: str) -> list[str]:
             return cell.rsplit("\0", 2) if extra else [cell, "", ""]
 
-        accounts = self._convert(cells, lambda cell: self._account(*split(cell)[:2]))
-        apart = names.kept_apart(accounts)
+        accounts = self._distinct(cells, lambda cell: self._account(*split(cell)[:2]))
+        apart = names.kept_apart(accounts.values())
         spelled: dict[str, str] = {}
         paths = {}
-        for cell, account in dict(zip(cells, accounts, strict=True)).items():
+        for cell, account in accounts.items():
             account = apart[account]
             if not self._table.layout.signed:  # plain-text books tell `food` from `Food`
                 path = spelled.setdefault(names.spelling(account.path), account.path)
@@ -282,7 +286,7 @@ class _Reader:
             self._place_strays(accounts)
         fields = zip(
             *(dates, periods, accounts, self._amounts, self._currencies, *self._words()),
-            *(self._each("kind", str.strip), self._each("number", str.strip), self._entries()),
+            *(self._stripped("kind"), self._stripped("number"), self._entries()),
             *(repeat(self._table.name), self._rows.lines),
             strict=False,
         )
@@ -304,10 +308,10 @@ class _Reader:
     def _words(self) -> tuple[list[str], list[str]]:
         """Each posting's name and memo."""
         columns, end = self._columns, self._table.layout.name_ends or "\0"
-        texts = [self._each(role, str.strip) for role in ("description", "memo") if role in columns]
+        texts = [self._stripped(role) for role in ("description", "memo") if role in columns]
         memos = texts[0] if texts else [""] * self._size
         if "name" in columns:
-            who = self._each("name", str.strip)
+            who = self._stripped("name")
         else:
             who = self._convert(memos, lambda text: text.partition(end)[0].strip())
         if len(texts) == 2 and any(texts[1]):
@@ -318,7 +322,7 @@ class _Reader:
 
     def _entries(self) -> list[str]:
         if "entry" in self._columns:
-            return list(map(str.strip, self._columns["entry"]))
+            return self._stripped("entry")
         entries = [""] * self._size
         if self._rows.undated and not self.book.sectioned:
             entries = list(map(str, self._rows.lines))

@@ -7,14 +7,13 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from functools import partial
 from typing import IO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from books.reading.dates import SERIAL_ZERO
 from books.reading.formulas import Place, column_index, evaluate
-from books.reading.table import COLUMNS_MAX, File, Row, Sheet, Unreadable
+from books.reading.table import COLUMNS_MAX, File, Sheet, Unreadable
 
 UNPACKED_BYTES_MAX = 512 * 2**20
 WORKBOOK_CELLS_MAX = 30_000_000
@@ -37,13 +36,9 @@ def sheets(file: File) -> list[Sheet]:
         ) from None
     found = [(name, rows) for name, rows in found if rows]
     return [
-        Sheet(f"{file.name} ({name})" if len(found) > 1 else file.name, partial(_copies, rows))
+        Sheet.holding(f"{file.name} ({name})" if len(found) > 1 else file.name, [*rows.items()])
         for name, rows in found
     ]
-
-
-def _copies(rows: Rows) -> Iterator[Row]:
-    return ((line, list(cells)) for line, cells in rows.items())
 
 
 class _Grid:
