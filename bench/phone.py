@@ -5,7 +5,7 @@ python -m bench.phone [SECONDS]
 Remit runs as its own process, with its log on disk. The stand-ins run here and send audio in real
 time. A turn runs from a final transcript leaving its stand-in until the reply's first sentence
 reaches Twilio or Polly, so it includes the loopback and the stand-ins' own delays. The `media`
-line signs with boto3, and is left out without it.
+line signs with boto3, and is left out without it. Linux only.
 """
 
 import contextlib

@@ -202,11 +202,10 @@ Resources:
           Image: !Sub ${AWS::AccountId}.dkr.ecr.${AWS::Region}.${AWS::URLSuffix}/${Repository}:${Tag}
           PortMappings: [{ ContainerPort: 8765 }]
           LinuxParameters: { InitProcessEnabled: true }
-          # The greeting on stdout holds a sign-in link and a token, so only stderr is kept.
           Command:
             - sh
             - -c
-            - printenv SETTINGS >/tmp/remit.toml && exec remit --data /data --config /tmp/remit.toml >/dev/null
+            - printenv SETTINGS >/tmp/remit.toml && exec remit --data /data --config /tmp/remit.toml
           Environment:
             - Name: SETTINGS
               Value: !Sub |
