@@ -30,6 +30,7 @@ BARE_REFERENCE = re.compile(
     r"\D{0,16}?(?P<code>(?a:(?=[\w-]{5})[A-Za-z-]{0,8}\d[\w-]{0,24}))\D{0,4}"
 )
 ANSWER_CHARACTERS_MIN = 10  # unless it is a yes, a no or a figure
+SOUNDTRACK_LINES_MAX = 10
 CLARIFY_SECONDS = 3
 PLAYING_SECONDS_MAX = 30  # silence does not count while a turn plays
 ANSWERS = {"agreed": "accepted", "allowed": "accepted", "refused": "declined"}
@@ -94,6 +95,7 @@ class Conversation:
         self._cut_off: list[tuple[str, Ruling]] = []
         self._greeted_in: int | None = None
         self._connected = False
+        self._soundtrack: set[str] = set()
         self._playing: set[int] = set()
         self._unheard = False  # the last turn was cut off
         self._carried: line.Heard | None = None
@@ -177,7 +179,7 @@ class Conversation:
             return "talk_cap"
         now = local(voice.now, mandate.zone)
         heard = self._understand(event, now)
-        if self.state == "holding" and _is_announcement(heard):
+        if self.state == "holding" and self._is_soundtrack(heard):
             self._announcement(heard, event.gloss)
             return None
         if self.state in UNKNOWN_CALLER and wording.speaks(heard.lang):
@@ -219,10 +221,13 @@ class Conversation:
 
     def _in_context(self, cue: str, heard: Heard, ruling: Ruling) -> str:
         agent = self.agent
-        if cue == "scam":
-            if self.setup.incoming:
-                self.story.message = heard.text
-            return "scam" if self.setup.incoming else "suspect"
+        if self.setup.incoming:  # a scam may give its signs one at a time
+            whole = f"{self.story.message} {heard.text}".strip()
+            if cue == "scam" or (self.story.message and hear(whole, heard.lang).scam):
+                self.story.message = whole
+                return "scam"
+        elif cue == "scam":
+            return "suspect"
         if self.state == "holding" and cue not in ("hold", "other", "question"):
             # Whoever ends a hold with a greeting is someone new.
             self.voice.introduced &= "greeting" not in heard.acts
@@ -243,9 +248,16 @@ class Conversation:
             return "question" if agent.question.ruling.offers == ruling.offers else cue
         return cue
 
+    def _is_soundtrack(self, heard: Heard) -> bool:
+        if "hold" in heard.acts:
+            return not (heard.wants or heard.acts & {"asks_confirm", "done"})
+        is_idle = cue_of(heard, bool(heard.offers)) in ("other", "question")
+        return is_idle and self.deal.mandate.goal != "question"
+
     def _announcement(self, heard: Heard, gloss: str) -> None:
-        """Hold messages are written down once each, and never answered."""
-        if all(entry["text"] != heard.text for entry in self.story.transcript):
+        """What plays on hold is never answered, and only the start of it is written down."""
+        if heard.text not in self._soundtrack and len(self._soundtrack) < SOUNDTRACK_LINES_MAX:
+            self._soundtrack.add(heard.text)
             self._write(heard, NOTHING, gloss, "")
 
     def _due(self) -> str | None:
@@ -370,7 +382,3 @@ def _joined(first: line.Heard | None, second: line.Heard) -> line.Heard:
         return second
     known = [each.confidence for each in (first, second) if each.confidence is not None]
     return line.Heard(f"{first.text} {second.text}", second.language, min(known, default=None))
-
-
-def _is_announcement(heard: Heard) -> bool:
-    return "hold" in heard.acts and not (heard.wants or heard.acts & {"question", "done"})

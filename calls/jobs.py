@@ -83,6 +83,9 @@ class Jobs:
             job["summary"] = f"This waits for your answer: {job['decision']['title']}."
             if errand.status == "draft":
                 job["status"] = "pending"
+        elif (last := self._last_mandate(errand)) and last.status == "declined":
+            job["status"] = "declined"
+            job["summary"] = job["words"] = "You declined the mandate, so no call was made."
         if not caller.agent and (link := self.recording_link(id)):
             job["recording"] = link
         if errand.demo:
@@ -91,13 +94,9 @@ class Jobs:
 
     def waiting(self, errand: Operation) -> Operation | None:
         """The decision that an errand waits on: its mandate, or a question in mid-call."""
-        if errand.status == "calling":
-            id = errand.detail.get("decision")
-            asked = [self._gate.operation(id)] if id else []
-        else:
-            asked = self._gate.open_operations("mandate") if errand.status == "draft" else []
-        mine = (each for each in asked if each.commitment.terms["call"] == errand.id)
-        return next((each for each in mine if each.status == "pending"), None)
+        id = errand.detail.get("decision") if errand.status == "calling" else None
+        asked = self._gate.operation(id) if id else self._last_mandate(errand)
+        return asked if asked and asked.status == "pending" else None
 
     def mandate_decision(self, errand: Operation) -> str | None:
         """A question in mid-call is answered by its own id only, as the next may differ."""
@@ -142,15 +141,21 @@ class Jobs:
                 rows.append(("Agreed so far", str(spent)))
         return Shown(title, rows, "call", "get_job_status")
 
+    def _last_mandate(self, errand: Operation) -> Operation | None:
+        return next(self._within(errand, "mandate"), None) if errand.status == "draft" else None
+
     def _agreed(self, errand: Operation) -> Iterator[views.Agreed]:
         """From the log, where each acceptance was before it was spoken, not from the transcript."""
-        end = None if errand.status == "calling" else f"end_{errand.receipt.split(':')[0]}_"
-        found = []
-        for offer in self._gate.operations(KIND, errand.person, end):
-            if first_seq(offer.id) < first_seq(errand.id):
-                break
-            if offer.commitment.terms["call"] == errand.id and offer.status in (*BINDING, "agreed"):
-                found.append(offer)
-        for offer in reversed(found):
-            terms = offer.commitment.terms["terms"]
-            yield {"terms": terms, "status": offer.status, "receipt": offer.receipt}
+        for offer in reversed(list(self._within(errand, KIND))):
+            if offer.status in (*BINDING, "agreed"):
+                terms = offer.commitment.terms["terms"]
+                yield {"terms": terms, "status": offer.status, "receipt": offer.receipt}
+
+    def _within(self, errand: Operation, kind: str) -> Iterator[Operation]:
+        """An errand's operations of one kind, newest first. Only its own stretch of log is read."""
+        end = None if errand.phase == "open" else f"end_{errand.receipt.split(':')[0]}_"
+        for each in self._gate.operations(kind, errand.person, end):
+            if first_seq(each.id) < first_seq(errand.id):
+                return
+            if each.commitment.terms["call"] == errand.id:
+                yield each

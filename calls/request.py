@@ -26,6 +26,7 @@ PARTS_OF_DAY = {
     "evening": ("17:00", "21:00"),
 }
 WINDOWS_MAX = 20
+AMOUNTS_MAX = 5  # read in one clause
 
 
 class Changes(TypedDict, total=False):
@@ -182,7 +183,7 @@ class Asked:
         negated = negated or pattern("negation_after").search(clause)
         is_owed, is_firm = pattern("owed").search(clause) or pattern("least").search(clause), False
         cap = pattern("cap").search(clause)
-        for amount in amounts:
+        for amount in amounts[:AMOUNTS_MAX]:
             past = pattern("hard_cap").search(clause, 0, amount.start)
             if amount.doubt:
                 self.doubts.append(clause[amount.start : amount.end])
@@ -223,7 +224,7 @@ def read_windows(text: str, now: datetime) -> list[Window]:
         if len(found) == 1 and windows and (joined := [_join(w, found[0]) for w in windows])[-1]:
             windows = [new or old for new, old in zip(joined, windows, strict=True)]
         else:
-            windows += found
+            windows = (windows + found)[:WINDOWS_MAX]
     if barred:
         allowed = [day for day in range(7) if day not in barred]
         windows = [
@@ -233,7 +234,7 @@ def read_windows(text: str, now: datetime) -> list[Window]:
         ]
     if not windows and pattern("any_time").search(text):
         return [Window()]
-    return windows[:WINDOWS_MAX]
+    return windows
 
 
 def is_negated(clause: str, found: re.Match[str]) -> bool:

@@ -98,7 +98,9 @@ class Switchboard:
         try:
             call.conversation.line = self.dialler.dial(dial, partial(self.post, call))
         except ToolError as error:
-            call.add(line.Failed(str(error)))
+            del self.calls[errand.id]
+            detail = {"stage": "ended", "ending": "failed"}
+            self._memory.save(errand.id, Story(why=str(error)), "failed", detail)
         self._drain(call)
 
     def ring(self, number: str, far: Line, person: str = "") -> Report:
@@ -151,8 +153,8 @@ class Switchboard:
         person = errand.person
         real = brief.other_side == "phone"
         setup = Setup(
-            gate.settings.get("talk_minutes", person) * 60,
-            gate.settings.get("hold_minutes", person) * 60,
+            max(gate.settings.get("talk_minutes", person), 1) * 60,
+            max(gate.settings.get("hold_minutes", person), 1) * 60,
             gate.settings.get("language", person).partition("-")[0],
             self._own_phone(person) if real else "",
             self.dialler.number,

@@ -15,7 +15,7 @@ from calls.memory import Memory, Past
 from calls.moves import SECRETS
 from calls.request import Asked, Changes
 from calls.stage import Stage, StagedLine
-from calls.switchboard import LIVE_CALLS_MAX, Call, Switchboard
+from calls.switchboard import LIVE_CALLS_MAX, STRANGER, Call, Switchboard
 from calls.views import Job
 from calls.wording import speaks
 from gate.callers import Caller, NeedsPerson
@@ -220,7 +220,7 @@ class CallTools:
         calls = [views.outcome(*each, caller.agent) for each in zip(errands, pasts, strict=True)]
         by_company: dict[str, list[Past]] = {}
         for past in pasts:
-            if past and past.errand.detail.get("ending") and past.story.wanted + past.story.quoted:
+            if past and past.errand.detail.get("ending") and past.brief.mandate.company != STRANGER:
                 by_company.setdefault(past.brief.mandate.company.casefold(), []).append(past)
         count = "one call" if len(calls) == 1 else f"{len(calls)} calls"
         summary = f"I found {count}. {calls[0]['words']}" if calls else "There are no calls yet."

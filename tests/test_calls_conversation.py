@@ -300,6 +300,22 @@ class ReportedElsewhere(CallCase):
             self.office.tick(seconds=1_200)
         self.assertIn("I am an AI", self.far.speak("Hi, this is Dana. How can I help?"))
 
+    def test_a_long_hold_does_not_fill_the_transcript(self):
+        self.talk()
+        self.far.speak("Please hold.")
+        for verse in range(30):
+            self.far.speak("la " * verse + "oh oh")
+        self.assertLess(len(self.job["transcript"]), 15)
+
+    def test_a_dial_that_raises_is_a_failure_with_its_reason(self):
+        def refuse(dial, report):
+            raise ToolError("There is no line.")
+
+        self.office.parts.stage.dial = refuse
+        self.id = self.office.start(self.CANCEL)
+        self.assertEqual(self.job["status"], "failed")
+        self.assertIn("There is no line.", self.job["summary"])
+
     def test_hold_has_its_own_cap(self):
         self.talk()
         self.far.speak("Please hold.")

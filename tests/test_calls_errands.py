@@ -116,6 +116,11 @@ class Confirming(CallCase):
         self.use(PERSON, "answer_decision", id=self.id, answer="accept")
         self.assertEqual(self.job["status"], "calling")
 
+    def test_a_declined_mandate_dials_nothing(self):
+        self.use(AGENT, "start_task", id=self.id)
+        self.use(PERSON, "answer_decision", id=self.id, answer="decline")
+        self.assertEqual((self.job["status"], self.office.parts.stage.lines), ("declined", []))
+
     def test_starting_twice_dials_once(self):
         for _ in range(2):
             self.use(PERSON, "start_task", id=self.id)

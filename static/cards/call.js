@@ -119,7 +119,7 @@ function outcome(job) {
   const { id, status, mandate, agreed, spent } = job;
   const act = (tool) => async () => update(await call(tool, { id }));
   if (status === "pending") return null;
-  if (status === "draft") {
+  if (["draft", "declined"].includes(status)) {
     return actions(button(host.console ? "Confirm and call" : "Ask to confirm", act("start_task"), "primary"));
   }
   const binding = ({ terms, status }) => (status === "spoken" ? terms : `${terms} (may be binding)`);
