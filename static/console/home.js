@@ -11,8 +11,8 @@ import { exchanges } from "./trace.js";
 const SHOWN_TURNS_MAX = 30;
 const PITCHES = {
   books: "Close the month",
-  payments: "Pay, and never twice",
-  calls: "Have it make the call",
+  payments: "Make a payment",
+  calls: "Hand over a call",
 };
 
 const scenes = h("div.scenes");
@@ -51,6 +51,7 @@ export const home = h(
 
 let queue = get("/console/conversation").then(resume, failed);
 let pinned = true;
+let followedTo;
 
 /** Say something as the person, after whatever was said before it. */
 export function say(text) {
@@ -143,18 +144,15 @@ function showAnswer(reply, { speech, planner, cards, suggestions, trace: calls, 
 
 // Keep the newest turn in view as its card grows, until the person scrolls for themselves.
 function follow() {
-  if (pinned && turns.lastChild) scroller.scrollTop = turns.lastChild.offsetTop - 16;
+  if (!pinned || !turns.lastChild) return;
+  scroller.scrollTop = Math.max(scroller.scrollTop, turns.lastChild.offsetTop - 16);
+  followedTo = scroller.scrollTop;
 }
 
 new ResizeObserver(follow).observe(thread);
-for (const gesture of ["wheel", "touchmove", "pointerdown", "keydown"]) {
-  scroller.addEventListener(gesture, () => (pinned = false), { passive: true });
-}
-// A gesture inside a card's frame is not seen here, but the scrolling that it causes is.
 scroller.addEventListener("scroll", () => {
-  const { scrollTop, scrollHeight, clientHeight } = scroller;
-  const target = Math.min((turns.lastChild?.offsetTop ?? 0) - 16, scrollHeight - clientHeight);
-  if (Math.abs(scrollTop - target) > 600) pinned = false;
+  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
+  pinned = atEnd || scroller.scrollTop === followedTo;
 });
 
 function greeting() {

@@ -5,12 +5,13 @@ import { wishes } from "./frames.js";
 import { onChange, tool } from "./server.js";
 
 const ANSWERABLE_MAX = 3; // the rest are one line each
+const SETTLING_MS = 400;
 const LABELS = {
   books: { accept: "Approve" },
   payments: { accept: "Confirm", decline: "Cancel" },
 };
 
-const list = h("div.stack");
+const list = h("div.stack.needs");
 const announcement = h("p.unseen", { role: "status" });
 export const needs = h("section.stack", { "aria-label": "Needs you" }, h("h2.label", "Needs you"), list);
 export const needsCount = h("span.count", { hidden: true });
@@ -41,6 +42,9 @@ async function refresh() {
   needs.classList.toggle("idle", count === 0);
   fill(needsCount, count, h("span.unseen", " waiting"));
   fill(announcement, count > 0 && summary);
+  // A click aimed at one decision must not land on another that has just taken its place.
+  list.classList.add("settling");
+  setTimeout(() => list.classList.remove("settling"), SETTLING_MS);
   redraw(
     list,
     count === 0 && h("p.calm", "Nothing is waiting for you."),

@@ -1,7 +1,7 @@
 // Settings: limits with a preview, standing rules, and preferences. Access is in people.js.
 import { fill, h } from "../kit/dom.js";
 import { actions, button, field, fold, form, note, section, sentence, table, when } from "../kit/pieces.js";
-import { limitOf, ruleWords, verdictBadge } from "../kit/records.js";
+import { isOn, limitOf, ruleWords, verdictBadge } from "../kit/records.js";
 import { accessPanels } from "./people.js";
 import { get, session, tool } from "./server.js";
 
@@ -30,13 +30,13 @@ export async function view(page) {
       return lines.length > 0 && section(desk, h("div.list", lines));
     });
   const limits = ({ rules }, save) => {
-    const limited = rules.filter((rule) => rule.enabled && limitOf(rule) != null);
+    const limited = rules.filter((rule) => isOn(rule) && limitOf(rule) != null);
     return byDesk(limited, (rule) => ruleLine(rule, limitEditor(rule, save)));
   };
   const standing = ({ rules }, save) => [
     byDesk(
-      rules.filter((rule) => !rule.enabled || limitOf(rule) == null),
-      (rule) => ruleLine(rule, isOwner ? ruleEditor(rule, save) : h("pre", asText(rule))),
+      rules.filter((rule) => !isOn(rule) || limitOf(rule) == null),
+      (rule) => ruleLine(rule, isOwner ? ruleEditor(rule, save) : h("pre", JSON.stringify(rule, null, 2))),
     ),
     isOwner && fold("Add a rule", newRule(Object.keys(kinds), save)),
   ];
@@ -52,7 +52,7 @@ export async function view(page) {
 }
 
 function ruleLine(rule, editor) {
-  const mark = rule.enabled ? verdictBadge(rule.verdict) : h("span.badge.plain", "Off");
+  const mark = isOn(rule) ? verdictBadge(rule.verdict) : h("span.badge.plain", "Off");
   return h("details.line", h("summary", h("span", ruleWords(rule)), h("span.marks", mark)), editor);
 }
 
@@ -86,9 +86,9 @@ function limitEditor(rule, save) {
 }
 
 function ruleEditor(rule, save) {
-  const input = field("The rule, as data", "rule", asText(rule), { lines: 9, spellcheck: "false" });
-  const flipped = { rules: [{ ...rule, enabled: !rule.enabled }] };
-  const flip = button(rule.enabled ? "Turn off" : "Turn on", () => save(flipped));
+  const input = field("The rule, as data", "rule", JSON.stringify(rule, null, 2), { lines: 9, spellcheck: "false" });
+  const flipped = { rules: [{ ...rule, enabled: !isOn(rule) }] };
+  const flip = button(isOn(rule) ? "Turn off" : "Turn on", () => save(flipped));
   return previewed(input, (given) => ({ rules: [JSON.parse(given.rule)] }), save, flip);
 }
 
@@ -108,12 +108,6 @@ function newRule(kinds, save) {
     return { rules: [rule] };
   };
   return previewed(fields, changeOf, save);
-}
-
-/** A rule without the fields that are empty. */
-function asText(rule) {
-  const said = ([, value]) => value != null && !["{}", '""'].includes(JSON.stringify(value));
-  return JSON.stringify(Object.fromEntries(Object.entries(rule).filter(said)), null, 2);
 }
 
 function preferences(declared, values, save) {

@@ -13,10 +13,12 @@ export function recordLine(record, ...more) {
 }
 
 function subject({ amount, currency, counterparty, table, key, value }) {
-  if (counterparty) return Number(amount) ? `${money(amount, currency)} · ${counterparty}` : counterparty;
+  const name = counterparty?.replace(/\/x[0-9a-f]{16}$/, ""); // a masked number's digest
+  if (name) return Number(amount) ? `${money(amount, currency)} · ${name}` : name;
   return table === "gate.credentials" ? value?.name : key;
 }
 
+export const isOn = (rule) => rule.enabled !== false;
 export const limitOf = (rule) => rule.over ?? rule.count_over;
 
 /** A rule as `policy.Rule.words` says it. */

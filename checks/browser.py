@@ -1,0 +1,357 @@
+"""Drives the console in Chromium as a person would, through every demo scene of the three desks.
+
+    python -m checks.browser AXE_JS [BOOKS_FOLDER] [--shots FOLDER]
+
+AXE_JS is `axe.min.js` from the npm package axe-core. BOOKS_FOLDER holds `hackclub_ledger.csv`.
+Every test also fails on a console error, a request to another host or a serious axe finding.
+"""
+
+import argparse
+import re
+import shutil
+import sys
+import time
+import unittest
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+import server
+from gate.callers import SERVER
+from tests.support import ServerCase
+from web import signin
+
+SIZES = {"phone": (390, 844), "display": (1280, 800), "laptop": (1440, 900)}
+VIEWS = ("/", "/books", "/payments", "/calls", "/log", "/trace", "/settings")
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+PAGE_BYTES_MAX = 200_000
+AXE = """() => axe.run({iframes: false, resultTypes: ["violations"]}).then(({violations}) =>
+  violations.filter((v) => ["serious", "critical"].includes(v.impact))
+    .map((v) => `${v.id}: ${v.nodes[0].html.slice(0, 160)} ${v.nodes[0].failureSummary}`))"""
+
+options = argparse.Namespace()
+expect.set_options(timeout=30_000)
+
+
+class BrowserCase(ServerCase):
+    @classmethod
+    def setUpClass(cls):
+        playwright = cls.enterClassContext(sync_playwright())
+        program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))))
+        cls.browser = playwright.chromium.launch(executable_path=program)
+
+    def setUp(self):
+        super().setUp()
+        self.clock, self.faults = time.time, []
+        self.start({"limits": {}})  # with the default rate limit, which the console must live in
+        self.page = self.visit(signin.link(self.gate, SERVER, "owner"))
+
+    def tearDown(self):
+        self.assertEqual(self.faults, [])
+
+    def visit(self, url):
+        """Open a link in a browser of its own."""
+        context = self.browser.new_context(viewport={"width": 1280, "height": 800})
+        self.addCleanup(context.close)
+        page = context.new_page()
+        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("request", lambda r: r.url.startswith(self.url) or self.faults.append(r.url))
+        page.goto(url)
+        return page
+
+    def expect_refusals(self, status):
+        """The browser reports each refused request as an error of its own."""
+        self.faults[:] = [fault for fault in self.faults if str(status) not in fault]
+
+    def say(self, text):
+        """Type a sentence, and return the last card of its answer."""
+        self.page.get_by_label("Ask Remit").fill(text)
+        self.page.keyboard.press("Enter")
+        expect(self.page.locator(".turn").last.locator(".speech")).to_be_visible()
+        return self.page.locator(".turn").last.frame_locator("iframe >> nth=-1")
+
+    def card(self, name):
+        """The newest card of this name. It stays the same card when others are added."""
+        frames = self.page.locator(f'iframe[data-card="{name}"]:visible')
+        expect(frames.first).to_be_visible()
+        return frames.last.element_handle().content_frame()
+
+    def open(self, view):
+        self.page.get_by_role("navigation").get_by_role("link", name=view).click()
+
+    def press(self, place, label):
+        place.get_by_role("button", name=label, exact=True).click()
+
+    def sees(self, place, words):
+        expect(place.locator("body") if hasattr(place, "url") else place).to_contain_text(words)
+
+    def inspect(self, name, page=None):
+        """Run axe on the page and on each card that shows, and take a picture if asked."""
+        page = page or self.page
+        for frame in page.frames:
+            if frame is page.main_frame or frame.frame_element().is_visible():
+                expect(frame.locator("main > :visible").first).to_be_visible()
+                frame.evaluate(f"() => {{ if (!window.axe) {{ {options.axe} }} }}")
+                self.faults += [f"{name}: {finding}" for finding in frame.evaluate(AXE)]
+                if frame.evaluate("document.documentElement.scrollWidth > innerWidth"):
+                    self.faults.append(f"{name}: {frame.url} scrolls sideways")
+        if options.shots:
+            page.screenshot(path=options.shots / f"{name}.png")
+
+
+class Books(BrowserCase):
+    def test_closing_the_demo_month(self):
+        self.press(self.page, "Give me my morning briefing")
+        self.sees(self.card("briefing"), "Demo")
+        self.inspect("briefing")
+        self.say("Why is freight over budget?")
+        expect(self.card("drivers").get_by_role("img")).to_be_visible()
+        self.inspect("drivers")
+        self.say("Which bills are missing?")
+        self.card("checks").get_by_role("button", name=re.compile("Accrue")).first.click()
+        self.sees(self.page.get_by_role("region", name="Needs you"), "9,500")
+        self.inspect("accrual")
+        first = self.card("accrual")
+        self.say("approve it")
+        self.sees(first, "Approved by")
+        self.sees(self.page, "Nothing is waiting")
+        self.say("Export the entries for QuickBooks")
+        with self.page.expect_download() as download:
+            self.card("download").get_by_role("button").first.click()
+        self.assertIn("9500.00", Path(download.value.path()).read_text("utf-8"))
+
+    def test_real_books_dropped_on_the_page(self):
+        if not options.books:
+            self.skipTest("no folder of books was given")
+        self.open("Books")
+        chooser = self.page.locator("input[type=file]")
+        chooser.set_input_files({"name": "x.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"})
+        self.sees(self.page.get_by_role("alert"), "x.csv")
+        self.expect_refusals(400)
+        chooser.set_input_files(options.books / "hackclub_ledger.csv")
+        self.sees(self.card("books"), "hackclub_ledger.csv")
+        expect(self.page.locator(".page .demo")).to_have_count(0)
+        self.inspect("real-books")
+        self.open("Home")
+        self.say("What was our runway on 2017-06-30?")
+        self.sees(self.card("runway"), "22,786.48")
+        self.say("Accrue 6,000 to rent for Acme")
+        self.sees(self.card("accrual"), "Pending")
+        expect(self.card("accrual").get_by_role("button", name="Approve")).to_have_count(0)
+        self.page = self.visit(self.invite("Cleo", "CFO"))
+        self.press(self.page, "Sign in as cleo")
+        self.press(self.page.get_by_role("region", name="Needs you"), "Approve")
+        self.sees(self.page, "Nothing is waiting")
+        self.assertEqual(next(self.gate.operations("accrual")).status, "posted")
+
+    def invite(self, name, role):
+        self.open("Settings")
+        form = self.page.locator("details", has_text="Invite someone")
+        form.get_by_text("Invite someone").click()
+        form.get_by_label("Their name").fill(name)
+        form.get_by_label(role).check()
+        self.press(form, "Make an invitation")
+        return self.page.get_by_label("This link signs in").input_value()
+
+
+class Payments(BrowserCase):
+    def test_a_payment_takes_a_click(self):
+        self.say("Send 500 naira MTN airtime to 0803 000 0001")
+        payment = self.card("payment")
+        self.inspect("payment")
+        self.say("yes")
+        self.assertEqual(next(self.gate.operations("payment")).status, "pending")
+        self.press(payment, "Confirm")
+        self.sees(payment, "Succeeded")
+
+    def test_a_lost_payment_resolves(self):
+        self.say("Show me a lost payment")
+        self.press(self.card("payment"), "Confirm")
+        self.sees(self.card("payment"), "Unknown")
+        self.sees(self.card("payment"), "Succeeded")
+        self.inspect("lost-payment")
+
+    def test_every_scene_from_the_payments_page(self):
+        self.open("Payments")
+        endings = ("Succeeded", "Refused", "Succeeded", "Succeeded", "Failed", "Reversed")
+        scenes = self.card("payment-options").get_by_role("button", name="Play")
+        expect(scenes).to_have_count(len(endings))
+        for scene, ending in zip(scenes.all(), endings, strict=True):
+            scene.click()
+            if ending != "Refused":
+                self.press(self.card("payment"), "Confirm")
+            self.sees(self.card("payment").locator(".heading"), ending)
+            self.press(self.page, "Close")
+
+
+class Calls(BrowserCase):
+    def dial(self, errand):
+        self.say(errand)
+        self.press(self.card("mandate"), "Confirm and call")
+        expect(self.page.locator(".turn").last.locator('[data-card="call"]')).to_be_visible()
+        return self.card("call")
+
+    def ends(self, call, words):
+        expect(call.locator("body")).to_contain_text(words, timeout=120_000)
+
+    def test_a_return_in_japanese_is_heard_in_japanese(self):
+        self.page.evaluate("window.said = []; speechSynthesis.speak = (u) => said.push(u.lang); 0")
+        self.press(self.page, "Speak answers and calls aloud")
+        call = self.dial(
+            "Call Sakura Denki in Japanese and return my rice cooker for a full refund,"
+            " no store credit"
+        )
+        self.ends(call, "Declined")
+        self.inspect("japanese-call")
+        self.ends(call, "Reference")
+        self.assertLessEqual({"en", "ja"}, set(self.page.evaluate("said")))
+
+    def test_declining_a_fee(self):
+        call = self.dial("Call Streamly Plus and cancel my subscription")
+        self.ends(call, "Put to you")
+        self.inspect("fee")
+        self.page.add_locator_handler(
+            self.page.get_by_role("button", name="Decline"), lambda button: button.click()
+        )
+        self.ends(call, "Agreed")
+        expect(call.get_by_text("Cost", exact=True)).to_have_count(0)
+
+    def test_a_flight_change_decided_on_its_own_page(self):
+        self.dial("Call Aerolinea Condor in Spanish and move my flight to Friday, up to 80 dollars")
+        self.page.locator(".need a.title").click(timeout=120_000)
+        self.sees(self.page.locator(".page"), "left")
+        self.inspect("decision")
+        self.press(self.page.locator(".page"), "Accept")
+        self.sees(self.page, "answer is recorded")
+
+    def test_a_delivery_window(self):
+        call = self.dial("Call Parcel Hop and move my delivery to tomorrow between 2 and 4")
+        self.ends(call, "Agreed")
+
+    def test_a_refund_and_its_reminder(self):
+        self.ends(self.dial("Call Northwind Outfitters and chase my refund"), "Follow up")
+        self.call(self.token("test", "agent"), "simulate_call", scene="reminder")
+        self.sees(self.page.get_by_role("region", name="Needs you"), "Northwind")
+
+    def test_a_scam_becomes_a_message(self):
+        self.say("Play a scam call")
+        self.ends(self.card("call"), re.compile("scam", re.I))
+        self.inspect("scam")
+
+
+class Console(BrowserCase):
+    def propose(self, vendor="Acme", memo="Rent"):
+        terms = {"amount": "6000", "account": "rent", "vendor": vendor, "memo": memo}
+        return self.call(self.token("test", "agent"), "accrual_propose", **terms)
+
+    def test_every_view_at_every_size(self):
+        self.inspect("welcome")
+        pending = self.propose()
+        self.say("Show me a lost payment")
+        self.say("How long will our cash last?")
+        for path in (*VIEWS, f"/decisions/{pending['id']}"):
+            self.page.goto(self.url + path)
+            expect(self.page.get_by_role("heading", level=1).last).to_be_visible()
+            expect(self.page.locator(".page .columns .slot:empty")).to_have_count(0)
+            for size, (width, height) in SIZES.items():
+                self.page.set_viewport_size({"width": width, "height": height})
+                scheme = "dark" if size == "laptop" else "light"
+                self.page.emulate_media(color_scheme=scheme)
+                self.page.wait_for_timeout(300)  # for the cards to hear of both
+                self.inspect(f"{path.split('/')[1] or 'home'}-{size}-{scheme}")
+
+    def test_the_page_is_small(self):
+        expect(self.page.locator(".scenes button").first).to_be_visible()
+        sizes = "performance.getEntries().map((entry) => entry.decodedBodySize ?? 0)"
+        self.assertLess(sum(self.page.evaluate(sizes)), PAGE_BYTES_MAX)
+
+    def test_markup_shows_as_text(self):
+        pending = self.propose(MARKUP, MARKUP)
+        self.sees(self.page.get_by_role("region", name="Needs you"), MARKUP)
+        self.say(MARKUP)
+        self.sees(self.page.locator(".said"), MARKUP)
+        self.say("Call Streamly Plus and cancel my subscription")
+        self.press(self.card("mandate"), "Play the other side")
+        self.card("call").get_by_label("Say a line as the company").fill(MARKUP)
+        self.press(self.card("call"), "Say it")
+        self.sees(self.card("call").get_by_role("log"), MARKUP)
+        for path in (f"/decisions/{pending['id']}", f"/log?id={pending['id']}"):
+            self.page.goto(self.url + path)
+            self.sees(self.page.locator(".page"), MARKUP)
+        self.open("Books")
+        self.sees(self.card("entries"), MARKUP)
+
+    def test_it_recovers_from_a_restart_and_keeps_what_was_typed(self):
+        expect(self.page.locator(".scenes button").first).to_be_visible()
+        port = int(self.url.rpartition(":")[2])
+        self.running.close()
+        self.sees(self.page.locator(".offline"), "cannot be reached")
+        self.page.get_by_label("Ask Remit").fill("How long will our cash last?")
+        self.page.keyboard.press("Enter")
+        self.sees(self.page.get_by_role("alert"), "cannot be reached")
+        config = self.site.config
+        self.gate, self.site = self.running.enter_context(server.serving(config, port))
+        self.propose()
+        self.sees(self.page.get_by_role("region", name="Needs you"), "6,000")
+        self.page.keyboard.press("Enter")
+        self.sees(self.card("runway"), "Cash")
+        self.expect_refusals("net::ERR_")
+
+    def test_a_limit_is_previewed_then_saved_and_logged(self):
+        self.propose()
+        self.open("Settings")
+        limit = self.page.locator("details.line", has_text="50,000").first
+        limit.locator("summary").first.click()
+        limit.get_by_label("Limit").fill("5,500")
+        limit.get_by_role("button", name="Preview").first.click()
+        self.sees(limit.get_by_role("table"), "Refuses")
+        self.inspect("preview")
+        self.press(limit, "Save this change")
+        self.sees(self.page, "That is changed")
+        self.open("Log")
+        self.page.get_by_label("Search the log").fill("5500")
+        self.page.keyboard.press("Enter")
+        expect(self.page.locator(".page details")).to_have_count(1)
+        self.press(self.page, "Verify")
+        self.sees(self.page, "The log holds")
+        self.open("Trace")
+        self.sees(self.page.locator(".page"), "update_settings")
+
+    def test_a_decision_link_signs_nobody_in(self):
+        stranger = self.visit(self.propose()["link"])
+        self.sees(stranger, "Sign in to Remit")
+        expect(stranger.get_by_text("Acme")).to_have_count(0)
+        self.inspect("signed-out", stranger)
+        stranger.get_by_label("paste it here").fill(signin.link(self.gate, SERVER, "owner"))
+        self.press(stranger, "Sign in")
+        self.press(stranger.locator(".page"), "Approve")
+        self.sees(stranger, "answer is recorded")
+        self.expect_refusals(401)
+
+    def test_a_spoken_question(self):
+        self.page.add_init_script(
+            """window.SpeechRecognition = class {
+              start() {
+                const heard = Object.assign([{transcript: "what is our runway"}], {isFinal: true});
+                this.onresult({results: [heard]});
+                this.onend();
+              }
+            }"""
+        )
+        self.page.reload()
+        self.press(self.page, "Speak")
+        self.sees(self.card("runway"), "Cash")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("axe", type=lambda path: Path(path).read_text("utf-8"), help="axe.min.js")
+    parser.add_argument("books", type=Path, nargs="?", help="the folder of the Hack Club ledger")
+    parser.add_argument("--shots", type=Path, help="a folder for screenshots")
+    _, others = parser.parse_known_args(namespace=options)
+    unittest.main(argv=[sys.argv[0], *others])
+
+
+if __name__ == "__main__":
+    main()
