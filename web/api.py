@@ -1,5 +1,6 @@
 """The JSON routes under `/console/`. They take a sign-in cookie, and never a bearer token."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from gate.callers import Caller
 from gate.tools import guard
 from protocol.catalog import ToolError
-from protocol.messages import ProtocolError, decode
 from protocol.schema import parse
 from web import pages
 from web.site import Site
@@ -31,6 +31,7 @@ def add(site: Site, method: str, path: str, handle: Callable[[Caller, Request], 
 def body(request: Request, kind: Any) -> Any:
     """The request's JSON, checked against a type."""
     try:
-        return parse(kind, decode(request.body), "")
-    except ProtocolError as error:
-        raise ToolError(str(error)) from None
+        given = json.loads(request.body)
+    except (ValueError, RecursionError) as error:
+        raise ToolError(f"The body is not JSON: {error}") from None
+    return parse(kind, given, "")
