@@ -97,6 +97,10 @@ class Sums:
             return {}
         return self._under(self._key(self._vendors, period, account), self._vendors.sums.copy())
 
+    def held(self, period: str, account: str) -> int:
+        """What is posted or waits, for all vendors."""
+        return self._held.get(self._key(self._accounts, period, account), (0,))[0]
+
     def of_vendor(self, period: str, account: str, vendor: str) -> tuple[int, int]:
         """What is posted, and what waits."""
         key = self._key(self._vendors, period, account, vendor)

@@ -125,7 +125,7 @@ def _bill(figures: Figures, period: str, gap: Gap) -> MissingBill:
             "account": gap.account,
             "vendor": gap.vendor or leaf_of(gap.account),
             "period": period,
-            "memo": f"Bill not received. The median of recent months is {index.text(gap.usual)}.",
+            "memo": f"Bill not received. The median of recent months is {index.money(gap.usual)}.",
         }
     return bill
 

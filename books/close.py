@@ -106,7 +106,8 @@ class Close:
         if said is None or " ".join(said.casefold().split()) in THIS_CLOSE:
             return closing
         month = self._written(said) or self._spoken(said, max(closing, index.newest))
-        if month is None or sum(word in dates.MONTHS for word in names.words(said)) > 1:
+        several = sum(word in dates.MONTHS for word in names.words(said)) > 1
+        if month is None or several or not ISO_MONTH.fullmatch(month):
             example = f"{month_words(closing)} or {closing}"
             raise ToolError(f"{said[:80]!r} is not one month. Give one such as {example}.")
         return month

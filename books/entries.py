@@ -10,7 +10,7 @@ from books import names
 from books.accruals import RECENT_ENTRIES_MAX, title
 from books.close import Close, Period
 from books.figures import Figures
-from books.index import REMEMBERED_NAMES_MAX, Index
+from books.index import Index
 from books.ledger import add_months, first_day, last_day, month_of
 from books.rules import KIND
 from books.words import counted, listed, month_words, written
@@ -122,7 +122,6 @@ def _stands(operation: Operation, shown: Terms) -> str:
 class EntryTools:
     def __init__(self, close: Close) -> None:
         self._close, self._gate = close, close.gate
-        self._spellings: dict[str, str] = {}  # of vendors that the books do not know
 
     @tool("propose", card="accrual", idempotent=True)
     def accrual_propose(
@@ -154,7 +153,7 @@ class EntryTools:
             "vendor": key,
             "memo": " ".join(memo.split()),
         }
-        commitment = Commitment(KIND, money, self._spelling(index, key, vendor), terms)
+        commitment = Commitment(KIND, money, index.spelling(vendor), terms)
         proposal = self._gate.propose(caller, commitment, demo=close.demo, repeat_of=repeat_of)
         result = self._result(*proposal)
         if result["status"] == "posted" and terms["credit"] not in index.ledger.accounts:
@@ -261,13 +260,6 @@ class EntryTools:
             if period > horizon:
                 raise ToolError(f"{month_words(period)} is too far ahead to accrue for.")
         return period
-
-    def _spelling(self, index: Index, key: str, vendor: str) -> str:
-        """One spelling a vendor, so that a retry that spells it anew is still the same request."""
-        if len(self._spellings) > REMEMBERED_NAMES_MAX:
-            self._spellings = {}
-        known = index.spellings.get(key) or self._spellings.get(key)
-        return known or self._spellings.setdefault(key, " ".join(vendor.split()))
 
     def _only_pending(self, caller: Caller) -> Operation:
         demo = self._close.demo

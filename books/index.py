@@ -27,6 +27,8 @@ class Index:
         self.ledger, self._today = ledger, today
         self._kept: dict[Hashable, Any] = {}
         self.key_of = lru_cache(REMEMBERED_NAMES_MAX)(names.vendor_key)
+        self._new_spellings: dict[str, str] = {}  # of vendors that the books do not know
+        self.spelling = lru_cache(REMEMBERED_NAMES_MAX)(self._spelling)
         self.cost_account = lru_cache(REMEMBERED_NAMES_MAX)(self._cost_account)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -188,13 +190,20 @@ class Index:
         """Whom a row is with: its name, or where it has none, its memo without dates."""
         return posting.name or " ".join(DATED.sub(" ", posting.memo).split())
 
+    def _spelling(self, vendor: str) -> str:
+        """One spelling a vendor, so that a retry that spells it anew is still the same request."""
+        key, new = names.spelling_key(vendor), self._new_spellings
+        if len(new) > REMEMBERED_NAMES_MAX:
+            new.clear()
+        return self._spellings.get(key) or new.setdefault(key, " ".join(vendor.split()))
+
     @cached_property
-    def spellings(self) -> Mapping[str, str]:
-        """How the books spell each vendor of the last year, by key."""
+    def _spellings(self) -> Mapping[str, str]:
+        """How the books spell each vendor of the last year."""
         months = [self.ledger.by_month.get(month, {}) for month in self.ledger.months[-12:]]
         costs = self.of_type(*COST_TYPES)
         spelt = {p.name: None for month in months for path in costs for p in month.get(path, ())}
-        return {names.vendor_key(name): name for name in spelt}
+        return {names.spelling_key(name): name for name in spelt}
 
 
 def ambiguous(said: str, paths: list[str]) -> ToolError:

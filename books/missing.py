@@ -6,7 +6,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from books.figures import Figures, Party
-from books.index import COST_TYPES
+from books.index import ACCRUED, COST_TYPES
 from books.ledger import add_months
 
 HISTORY_MONTHS, SEEN_MONTHS_MIN, ESTIMATE_MONTHS = 6, 4, 3
@@ -68,6 +68,14 @@ def _regulars(
     return figures.index.latest_only(("regulars", account, period), figures.booked, work)
 
 
+def _accrued(figures: Figures, account: str, period: str) -> Iterator[int]:
+    """The account's accruals: Remit's as one sum, and each that a bookkeeper made."""
+    yield figures.sums.held(period, account.casefold())
+    for row in figures.index.rows(account, period):
+        if ACCRUED.search(row.memo) and row not in figures.booked.vendors:
+            yield row.amount
+
+
 def _excuse(
     figures: Figures, account: str, key: str, period: str, bills: list[Party], amounts: list[int]
 ) -> str:
@@ -80,6 +88,8 @@ def _excuse(
         return "an accrual for it waits for approval"
     if posted:
         return "it is accrued already"
+    if any(10 * abs(other - usual) <= usual for other in _accrued(figures, account, period)):
+        return "an accrual of that size is there under another name"
     if last <= 0 or "final" in notes:
         return "it seems to have ended"
     if 10 * last >= 18 * usual and earlier[-1] > 0:

@@ -27,10 +27,20 @@ def words(text: str) -> list[str]:
 
 def vendor_key(name: str) -> str:
     """The same for every spelling of a vendor, so that all of them share one running total."""
-    parts = [word for word in words(name.replace(".", "")) if word not in ("the", "and")]
+    parts = _telling_words(name)
     while len(parts) > 1 and parts[-1] in LEGAL_FORMS:
         parts.pop()
-    return "".join(parts or words(name))
+    return "".join(parts)
+
+
+def spelling_key(name: str) -> str:
+    """Like `vendor_key`, but `Acme Ltd` and `Acme Inc` stay apart: they may be two companies."""
+    return "".join(_telling_words(name))
+
+
+def _telling_words(name: str) -> list[str]:
+    every = words(name.replace(".", ""))
+    return [word for word in every if word not in ("the", "and")] or every
 
 
 def stems(text: str) -> tuple[str, ...]:

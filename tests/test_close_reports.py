@@ -236,6 +236,14 @@ class Checks(BooksCase):
         excused = {bill["vendor"] for bill in result["not_suggested"]}
         self.assertEqual(excused, {"Ended", "Twice", "Prepaid", "Recoded"})
 
+    def test_a_bill_that_is_accrued_under_another_name(self):
+        self.serve([*USUAL, paid("2026-12-31", "", 12_000, RENT, ACCRUED, "Accrued rent")])
+        self.assertEqual(self.ask("check_books")["missing_bills"], [])
+        self.upload(journal([*USUAL, paid("2026-12-31", "Northway", 1)]))
+        self.assertEqual(len(self.ask("check_books")["missing_bills"]), 1)
+        self.accrue(12_000, vendor="The landlord")
+        self.assertEqual(self.ask("check_books")["missing_bills"], [])
+
     def test_a_bill_that_is_not_due_yet(self):
         self.serve([*USUAL, paid("2027-01-01", "Someone", 5)])
         result = self.ask("check_books", period="2027-01")
