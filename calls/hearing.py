@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, cast, get_args
 
 from calls.mandate import Fact, Goal, Offer, Option, Secret
-from calls.offers import find_offers, named_options, waived
+from calls.offers import NOT_UNDERSTOOD, find_offers, named_options, waived
 from language.clauses import Clause, read_clauses
 from language.grammar import Grammar, base_code, codes, detect, load
 from language.spoken import Amount
@@ -19,7 +19,6 @@ from language.when import When, main_when
 
 LINE_CHARACTERS_MAX = 4_000
 CONFIDENCE_MIN = 0.7  # of the speech recogniser
-NOT_UNDERSTOOD = Offer("unclear", confidence="low")
 
 # What a caller says makes a scam. Being a recording that asks for a key only tips the balance.
 SCAM_POINTS = {"odd_payment": 3, "pressure": 1, "prompt": 1, "brand": 1, "safeguard": -2}
@@ -143,9 +142,10 @@ def _wants(clauses: list[Clause]) -> tuple[Fact | Secret, ...]:
 def _menu(text: str, clauses: list[Clause], grammar: Grammar) -> Iterator[Choice]:
     """Each key with the words before it ("for billing, press 1") or after ("press 1 for...")."""
     for clause in clauses:
-        keys = list({key.start_of("key"): key for key in clause.found("cues.key")}.values())
-        if not keys:
+        if not clause.has("cues.key"):
             continue
+        by_place = {key.start_of("key"): key for key in clause.found("cues.next_key", "cues.key")}
+        keys = [by_place[at] for at in sorted(by_place)]
         names = grammar.words(grammar.tables["keys"])
         topics = {
             each.start: topic
@@ -177,7 +177,9 @@ def _reference(text: str, clauses: list[Clause], grammar: Grammar) -> str:
 
 def _scam(clauses: list[Clause]) -> tuple[str, ...]:
     signs = {sign for c in clauses for sign in c.named("scam")}
-    signs |= {"prompt" for clause in clauses if clause.has("cues.key")}
+    signs |= {
+        "prompt" for clause in clauses if clause.has("cues.key") and not clause.has("cues.routine")
+    }
     points = {sign: SCAM_POINTS.get(sign, SCAM_POINTS_OTHERWISE) for sign in signs}
     if max(points.values(), default=0) < SCAM_POINTS_OTHERWISE:
         return ()

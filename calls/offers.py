@@ -19,6 +19,7 @@ ERRANDS = ("cancel", "return", "refund", "exchange", "repair", "rebook", "delive
 PROPOSING = ("cues.proposes", "cues.will", "acts.asks_confirm")
 # A time beside one of these is news, and nothing to agree to.
 NEWS = ("acts.callback", "acts.refund_promised", "acts.voicemail", "acts.hold", "cues.past")
+NOT_UNDERSTOOD = Offer("unclear", confidence="low")
 ASIDES = ("acts.anything_else", "acts.asks_purpose", "acts.hold", "acts.transfer", "cues.helps")
 
 
@@ -33,8 +34,10 @@ def find_offers(clauses: list[Clause], currency: str) -> tuple[Offer, ...]:
             found += _times(clause)
             found += _options(clause, found)
         if clause.has("acts.instructs", "cues.binds") or _is_unclear(clause, found):
-            found.append(Offer("unclear", confidence="low"))
+            found.append(NOT_UNDERSTOOD)
         offers += found
+    if offers and any(clause.has("cues.strings") for clause in clauses):
+        offers.append(NOT_UNDERSTOOD)  # there is more to the deal than its readable terms
     # An option named twice is one offer; an amount named twice may be two charges.
     return tuple({o if o.amount is None else at: o for at, o in enumerate(offers)}.values())
 
@@ -57,9 +60,9 @@ def named_options(clause: Clause) -> list[Option]:
 
 
 def waived(clause: Clause) -> set[int]:
-    """Where a clause says that something costs nothing, with no "not" or "if" to undo it."""
+    """Where a clause says that something costs nothing, with no "not", "if" or doubt to undo it."""
     covered = clause.covered("acts.waives")
-    if not covered or clause.has("cues.condition"):
+    if not covered or clause.is_question or clause.has("cues.condition", "cues.hedges"):
         return set()
     return covered if clause.covered("cues.not") <= covered else set()
 
@@ -95,7 +98,8 @@ def _priced(clause: Clause, earlier: list[Offer], currency: str) -> Iterator[Off
 
 def _unexplained(clause: Clause) -> list[Amount]:
     """Numbers that count nothing and name nothing. A lone "one" is nearly always just a word."""
-    explained = clause.covered("cues.counted", "cues.key", "cues.idiom")
+    keys = ("cues.key", "cues.next_key") if clause.has("cues.key") else ()
+    explained = clause.covered("cues.counted", "cues.idiom", "cues.hours", *keys)
     return [n for n in clause.numbers if n.value > 1 and explained.isdisjoint((n.start, n.end - 1))]
 
 
@@ -120,12 +124,13 @@ def _unpriced(clause: Clause, is_line_priced: bool) -> Iterator[Offer]:
     excused = waived(clause) | clause.covered("cues.paid")
     fees = [each.end - 1 for each in clause.found("cues.fee") if each.end - 1 not in excused]
     if clause.has("acts.waives") and not waived(clause) and not clause.amounts:
-        yield Offer("unclear" if clause.has("cues.condition") else "charge", confidence="low")
+        is_open = clause.is_question or clause.has("cues.condition", "cues.hedges")
+        yield Offer("unclear" if is_open else "charge", confidence="low")
     elif fees:
         numbers = _unexplained(clause)
         last_amount = max((each.start for each in clause.amounts + numbers), default=-1)
         extras = [each.start for each in clause.found("cues.extra")]
-        is_extra = any(at > last_amount and (last_amount < 0 or at <= fees[-1]) for at in extras)
+        is_extra = min(max(extras, default=-1), fees[-1]) > last_amount
         if is_extra or not (is_line_priced or numbers or _is_credited(clause, fees)):
             yield Offer("charge", recurrence=_recurrence(clause))
     if clause.has("cues.share") and not clause.has("options.discount", "cues.partial"):
