@@ -72,8 +72,9 @@ def _commitments(
         yield "It agrees to something that has not been allowed."
     meant = [c for c in clauses if _agrees(c) or not _only_declines(c)]
     offers = [o for o in find_offers(meant, mandate.currency) if not _is_among(o, agreed, mandate)]
-    if not agrees:  # asking whether there is a fee, or for a favour, binds nobody
-        offers = [o for o in offers if o.type != "unclear" and (o.type not in COSTS or o.amount)]
+    if not agrees:  # asking whether there is a fee binds nobody; remarking on one may
+        stated = find_offers([clause for clause in meant if not clause.is_question], "")
+        offers = [o for o in offers if o.type not in COSTS or o.amount or o in stated]
     elif any(offer.type in COSTS for offer in offers):
         yield "It accepts a cost other than the one allowed."
     ruling = rule_on([o for o in offers if o.type != "unclear"], mandate, spent=spent)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
+from language.amounts import SYMBOLS
 from language.grammar import Grammar, any_of, fold_pattern, grammar_for
 from language.numbers import Number, find_numbers
 from money import places
@@ -16,18 +17,17 @@ BARE_DIGITS_MAX = 8  # a longer run with no currency is a phone or account numbe
 MARK_CHARACTERS_MAX = 14
 # Names that several currencies share. The first is meant unless the listener's own is another.
 SHARED = {
-    "dollar": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"),
+    "dollar": SYMBOLS["$"],
     "peso": ("MXN", "ARS", "CLP", "COP", "DOP", "PHP", "UYU"),
-    "yen": ("JPY", "CNY"),
+    "yen": SYMBOLS["¥"],
     "yuan": ("CNY", "TWD"),
 }
 CODES = "USD EUR GBP JPY CNY NGN CAD AUD NZD SGD HKD TWD MXN CHF INR KRW BRL ZAR KES GHS SEK ARS"
 SIGNS = (
     {code.lower(): code for code in CODES.split()}
-    | {"$": "dollar", "€": "EUR", "£": "GBP", "¥": "yen", "₦": "NGN", "₹": "INR", "₩": "KRW"}
-    | dict.fromkeys(("us$", "us $", "u.s $", "u.s.$", "u.s. $", "u$s", "usd$", "usd $"), "USD")
-    | {"c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "hk$": "HKD"}
-    | {"s$": "SGD", "nt$": "TWD", "mx$": "MXN", "r$": "BRL", "rmb": "CNY"}
+    | {sign.lower(): meant[0] for sign, meant in SYMBOLS.items() if not sign.isalpha()}
+    | dict.fromkeys(("us $", "u.s $", "u.s.$", "u.s. $", "u$s", "usd$", "usd $"), "USD")
+    | {"$": "dollar", "¥": "yen", "nt$": "TWD", "rmb": "CNY"}
 )
 SHORT_SCALES = {"h": 2, "k": 3, "m": 6, "mm": 6, "mn": 6, "mln": 6, "b": 9, "bn": 9, "bln": 9}
 SHORT_SCALE = re.compile(r"(k)(\d{1,3})(?!\w)|(h| ?(?:k|mm|mn|mln|m|bn|bln|b))(?=usd|eur|[^a-z]|$)")

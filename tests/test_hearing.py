@@ -149,6 +149,7 @@ class Speaking(unittest.TestCase):
     def test_with_nothing_allowed_nothing_is_agreed(self):
         yeses = ["My client agrees.", "Yes.", "Okay, go ahead.", "That works for us.", "Charge it."]
         yeses += ["We will cover any fee.", "I can't say no to that.", "No, but go ahead."]
+        yeses += ["Count us in.", "Perfect.", "The fee is acceptable.", "Whatever it costs."]
         self.check(False, yeses)
         self.check(False, ["はい。", "それでお願いします。", "同意します。"], lang="ja")
         self.check(False, ["好的。", "我们同意。", "My client agrees."], lang="zh")
