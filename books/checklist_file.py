@@ -3,6 +3,7 @@
 import datetime
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
@@ -17,7 +18,9 @@ TASK_DAYS_MAX = 100
 HEADER_ROWS_MAX = 30
 TOML_TASKS = re.compile(rb"^[ \t]*\[\[ *tasks? *\]\]", re.M)
 DAY_NUMBER = re.compile(r"(?:wd|bd|d|t|(?:work(?:ing)?|business)? ?day)? ?([-+]?\d{1,2})", re.I)
-DURATION = re.compile(r"(\d{0,4}[.,]?\d{1,4}) ?(?:(h|hrs?|hours?)|d|(?:working )?days?)?", re.I)
+DURATION = re.compile(
+    r"(\d{0,4}[.,]?\d{1,17}(?:e[-+]\d\d?)?) ?(?:(h|hrs?|hours?)|d|(?:working )?days?)?", re.I
+)
 HOURS_A_DAY = 8
 
 # Each field's headings, likeliest first, as `names.words` leaves them.
@@ -92,11 +95,18 @@ def _table(file: File) -> Iterator[tuple[str, Fields]]:
         if header := _header(sheet):
             top, columns = header
             for line, cells in sheet.rows():
-                fields = {f: cells[at].strip() for f, at in columns.items() if at < len(cells)}
-                filled = [field for field, text in fields.items() if text]
-                if line > top and filled and filled != ["id"]:  # an id alone heads a section
+                fields = {f: _tidy(cells[at]) for f, at in columns.items() if at < len(cells)}
+                filled = {field for field, text in fields.items() if text}
+                # A row with no more than these heads a section, or adds up the days.
+                if line > top and not filled <= {"id", "days", "due"}:
                     yield f"line {line}", fields
             return
+
+
+def _tidy(cell: str) -> str:
+    """A spreadsheet may save the number 3 as `3.0`."""
+    text = unicodedata.normalize("NFKC", cell).strip()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
 def _header(sheet: Sheet) -> tuple[int, Mapping[str, int]] | None:

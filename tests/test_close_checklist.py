@@ -44,11 +44,12 @@ after = ["Count stock, all sites", "Reconcile the bank"]
 RESAVED = b"""\xef\xbb\xbfClose checklist;;;\r
 ;;;\r
 STATUS;task name;Preparer;APPROVER;Working day;Duration (days);Prerequisites\r
-COMPLETE;Cut off;Ana;Cleo;1;1;-\r
+COMPLETE;Cut off;Ana;Cleo;1.0;1E+00;-\r
 ;;;;;;\r
 not started;Count stock, all sites;Omar;Ana;2;3 days;CUT OFF\r
 ;Reconcile the bank;Ana;Cleo;2;0,5;Cut off\r
 ;Sign off ;Cleo;;5;8h;Count stock, all sites | Reconcile the bank\r
+;;;;;5,5;\r
 """
 
 
