@@ -41,7 +41,8 @@ class Answer(TypedDict):
 
 def suggestions(desks: Iterable[str]) -> list[str]:
     """Things to say first. In the demo they play its scenes."""
-    return [words for desk in desks for words in phrases.load()[desk].suggestions]
+    known = phrases.load()
+    return [words for desk in desks if desk in known for words in known[desk].suggestions]
 
 
 class Conversation:
@@ -107,6 +108,8 @@ class Conversation:
     def _reply(self, utterance: str, answer: Answer) -> str:
         if len(utterance) > UTTERANCE_CHARACTERS_MAX:
             return f"That is over {UTTERANCE_CHARACTERS_MAX:,} characters. Please say less at once."
+        if confirmation := self.router.confirmation(utterance):
+            return self._follow(confirmation, answer)
         if speech := self._answer_decision(tidy(utterance), answer):
             self.router.forget()
             return speech
@@ -229,37 +232,25 @@ def plan_only(utterance: str) -> Json:
     return {"tool": plan.tool, "arguments": plan.arguments}
 
 
-def converse(conversation: Conversation, trace: bool) -> None:
-    prompt = "> " if sys.stdin.isatty() else ""
-    print(prompt, end="", flush=True)
-    for line in sys.stdin:
-        if line.strip():
-            answer = conversation.say(line.strip())
-            for exchange in answer["trace"] if trace else ():
-                print(json.dumps(exchange), file=sys.stderr)
-            results = [card["result"]["structuredContent"] for card in answer["cards"]]
-            link = answer.get("link") or next((r["link"] for r in results if "link" in r), "")
-            speech = "".join(filter(str.isprintable, answer["speech"]))
-            print(f"[{answer['planner']}] {speech}" + f"\n  {link}" * bool(link))
-        print(prompt, end="", flush=True)
-
-
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Remit's assistant, in a terminal.")
-    parser.add_argument("--plan", action="store_true", help="print each line's plan; run nothing")
-    parser.add_argument("--data", type=Path, metavar="DIR", help="a running server's data folder")
-    parser.add_argument("--config", type=Path, metavar="FILE.toml", help="for its [models] section")
-    parser.add_argument("--url", help="a server's /mcp address, instead of --data")
-    parser.add_argument("--token", help="with --url: an agent's token")
-    parser.add_argument("--person-token", help='with --url: your own, for "approve it"')
-    parser.add_argument("--trace", action="store_true", help="print the MCP calls on stderr")
+    option = parser.add_argument
+    option("--plan", action="store_true", help="print each line's plan, and run nothing")
+    option("--data", type=Path, metavar="DIR", help="the data folder; Remit starts if it is not up")
+    option("--config", type=Path, metavar="FILE.toml", help="the settings file")
+    option("--url", help="a server's /mcp address, instead of --data")
+    option("--token", default="", help="with --url: an agent's token")
+    option("--person-token", default="", help='with --url: your own token, for "approve it"')
+    option("--trace", action="store_true", help="print the MCP calls on stderr")
     options = parser.parse_args(arguments)
     for stream in (sys.stdin, sys.stdout):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    if options.plan:
-        for line in sys.stdin:
-            print(json.dumps(plan_only(line)), flush=True)
-        return 0
+    if not options.plan:
+        import terminal  # it can start a server, which `--plan` has no need to load
+
+        return terminal.run(options)
+    for line in sys.stdin:
+        print(json.dumps(plan_only(line)), flush=True)
     return 0
 
 

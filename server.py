@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -91,8 +92,10 @@ def serving(
     limits = parse(Limits, config.sections.get("limits", {}), "limits")
     with contextlib.ExitStack() as stack:
         gate = stack.enter_context(open_gate(config, "", clock))
-        server = stack.enter_context(Server(options.host, options.port if port is None else port))
-        gate.url = (options.public_url or f"http://127.0.0.1:{server.server_port}").rstrip("/")
+        server = stack.enter_context(
+            listen(options if port is None else replace(options, port=port))
+        )
+        gate.url = address(options, server.server_port)
         site = Site(gate, config, limits, server.server_port)
         stack.callback(gate.log.close)
         models.configured(config.sections, config.environment)  # a mistake shows at the start
@@ -110,6 +113,18 @@ def serving(
         stack.callback(server.stop)
         stack.enter_context(ticking(gate))
         yield Running(gate, site)
+
+
+def address(options: ServerOptions, port: int) -> str:
+    return (options.public_url or f"http://127.0.0.1:{port}").rstrip("/")
+
+
+def listen(options: ServerOptions) -> Server:
+    try:
+        return Server(options.host, options.port)
+    except OSError as error:
+        where = f"{options.host}:{options.port}"
+        raise Invalid(f"cannot listen on {where} ({error.strerror}). Try --port 0.") from None
 
 
 def open_desks(
@@ -214,11 +229,15 @@ def check_own_services(config: Config) -> Iterator[Finding]:
 def run_errand(config: Config, errand: local.Errand) -> int:
     options = parse(ServerOptions, config.sections.get("server", {}), "server")
     try:
-        with open_gate(config, options.public_url or f"http://127.0.0.1:{options.port}") as gate:
+        with open_gate(config, address(options, options.port)) as gate:
             print(local.perform(gate, errand))
     except InUse:
         print(local.ask_server(config.data, errand))
     return 0
+
+
+def port_number(text: str) -> int:
+    return ServerOptions(port=int(text)).port
 
 
 def command_line() -> argparse.ArgumentParser:
@@ -226,7 +245,7 @@ def command_line() -> argparse.ArgumentParser:
     common.add_argument("--data", type=Path, metavar="DIR", help="the data folder")
     common.add_argument("--config", type=Path, metavar="FILE.toml", help="the settings file")
     parser = argparse.ArgumentParser(description=__doc__, parents=[common])
-    parser.add_argument("--port", type=int, metavar="N", help="0 takes any free port")
+    parser.add_argument("--port", type=port_number, metavar="N", help="0 takes any free port")
     parser.add_argument(
         "--books", type=Path, nargs="+", default=[], metavar="FILE",
         help="ledgers, account lists, budgets and checklists, in any order",
@@ -247,26 +266,33 @@ def command_line() -> argparse.ArgumentParser:
     return parser
 
 
+@contextlib.contextmanager
+def reporting() -> Iterator[None]:
+    """Ends the program with status 1 and the cause, where the cause is the user's to put right."""
+    try:
+        yield
+    except Damaged as error:
+        sys.exit(f"Remit cannot start, because the log is damaged: {error}")
+    except (Invalid, ToolError, InUse, Unwritable, OSError) as error:
+        sys.exit(f"Remit: {error}")
+
+
 def main(arguments: list[str] | None = None) -> int:
     options = command_line().parse_args(arguments)
-    try:
+    with reporting():
         path, data = getattr(options, "config", None), getattr(options, "data", None)
         config = configuration.read(path, data, options.books, DESKS)
         configuration.start_logging(config)
         if options.stdio:
-            relay = importlib.import_module("web.stdio")
-            return int(relay.serve(config, options.port, serving))
+            from web import stdio
+
+            return stdio.serve(config, options.port, serving)
         if options.command is None:
             return serve(config, options.port)
         if options.command == "check":
             return check(config)
         given = {name: getattr(options, name, None) for name in local.Errand.__annotations__}
         return run_errand(config, parse(local.Errand, given, ""))
-    except Damaged as error:
-        print(f"Remit cannot start, because the log is damaged: {error}", file=sys.stderr)
-    except (Invalid, ToolError, InUse, Unwritable, OSError) as error:
-        print(f"Remit: {error}", file=sys.stderr)
-    return 1
 
 
 if __name__ == "__main__":

@@ -46,6 +46,7 @@ class Intent:
     writes: bool = False
     undo: str = ""  # the tool that withdraws it, so that a correction can replace it
     revises: bool = False  # a correction is the same tool again, on the result's id
+    confirm: str = ""  # the tool that the person's yes then calls, with the result's id
     next: tuple[str, ...] = ()  # suggestions to follow it
 
 

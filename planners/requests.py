@@ -8,7 +8,7 @@ such clause, and neither has "don't pay it" or "I tried to pay it".
 import re
 
 CONTRACTIONS = {
-    "i'd": "i would", "i'm": "i am", "im": "i am", "i've": "i have", "i'll": "i will",
+    "i'd": "I would", "i'm": "I am", "im": "I am", "i've": "I have", "i'll": "I will",
     "it's": "it is", "that's": "that is", "what's": "what is", "whats": "what is",
     "who's": "who is", "where's": "where is", "how's": "how is", "let's": "let us",
     "lets": "let us", "we'd": "we would", "we're": "we are", "wanna": "want to",
@@ -43,7 +43,8 @@ COURTESY = re.compile(
       (?:\ for)?(?:\ you)?\ to
     | (?:(?:i|we)\ )?(?:(?:am|will|would|could|do|also|just|really)\ )*
       (?:want|need|like|require|appreciate|interested\ in|looking\ for|calling\ (?:about|for))
-    | i\ (?:know|think|guess) | (?:i|we)\ (?:must|should|will(?:\ be)?|shall) | you\ (?:can|could|should|must)
+    | i\ (?:know|think|guess) | (?:i|we)\ (?:must|should|will(?:\ be)?|shall)
+    | you\ (?:can|could|should|must)
     | (?:(?:give\ me|provide(?:\ me)?(?:\ with)?|get|have|use)\ )?(?:(?:some|your|a\ little)\ )?
       (?:help|assist(?:ance)?|guidance|a\ hand|walk\ me\ through|guide)
       (?:\ me|\ us)?(?:\ out)?(?:\ (?:to|in|on|with|by|through|for))?

@@ -30,6 +30,11 @@ QUESTION = re.compile(
     r"(?:what|why|how|who|when|where|which|is|are|did|do|does|show)\b|.*\?$", re.I
 )
 GREETING = re.compile(r"(?:hi|hello|hey|help|good \w+|what (?:can|do) you do|who are you)\b", re.I)
+YES = re.compile(
+    r"(?:(?:ok(?:ay)?|looks good)[\s,.!]+)?"
+    r"(?:(?:yes|yeah|yep|go ahead|do it|confirm(?: it)?)(?: please)?\b[\s,.!]*)+$",
+    re.I,
+)
 THANKS = re.compile(r"(?:(?:ok(?:ay)?|great|good|cool|thanks?(?: you)?|cheers|bye)\W*)+$", re.I)
 
 
@@ -57,7 +62,7 @@ class Router:
     def __init__(self, desks: Collection[str] | None = None) -> None:
         """`desks` are those that are on. A request to another gets a plain no."""
         self._desks = phrasebook.load()
-        self._on = {*(self._desks if desks is None else desks), "gate"}
+        self._on = {d for d in self._desks if desks is None or d in desks or d == "gate"}
         intents = [(d, i) for d, phrases in self._desks.items() for i in phrases.intents]
         self._intents = sorted(intents, key=lambda pair: pair[1].rank)
         self._memory: Json = {}
@@ -73,7 +78,7 @@ class Router:
             self._request = None
             return Plan(say="All right, I have dropped that.")
         desk, fresh, requested = self.match(text)
-        stays = not fresh or (current and not requested and not QUESTION.match(text))
+        stays = current and (not fresh or self._may_be_answer(current, text, requested))
         if current and stays and (plan := self._continue(current, text, utterance, bool(fresh))):
             return plan
         if not fresh:
@@ -109,6 +114,15 @@ class Router:
                     return desk, Request(phrases, intent, index < exact, values), index < requested
         return "", None, False
 
+    def confirmation(self, utterance: str) -> Plan | None:
+        """The person's yes to a draft that was the very last thing asked for."""
+        request = self._request
+        id = request and request.intent.confirm and (request.result or {}).get("id")
+        if not (request and id and YES.match(tidy(utterance))):
+            return None
+        self._request = None
+        return Plan(request.intent.confirm, {"id": id}, exact=True)
+
     def observe(self, tool: str, result: Json) -> None:
         """Remember what a result holds for "it" and "that one", whoever made the call."""
         for phrases in self._desks.values():
@@ -124,21 +138,25 @@ class Router:
         if request is None:
             return []
         request.result, request.asking = None if failed else result, ""
-        names = {self._argument(request, name): name for name in request.intent.slots}
-        if request.intent.revises and result.get("questions"):
-            request.asking = request.intent.slots[0]
-            return []
+        intent = request.intent
+        names = {self._argument(request, name): name for name in (*intent.slots, *intent.needs)}
+        if intent.revises and result.get("questions"):
+            request.asking = intent.slots[0]
         if not failed:
-            return list(request.intent.next)
+            return list(intent.next) if "id" in result or not intent.revises else []
         choices = result.get("choices") or result.get("candidates") or []
         request.asking = names.get(result.get("missing", ""), "")
-        if result.get("candidates") and request.intent.needs:
-            request.asking = names.get("account", "")
         return [choice for choice in choices if isinstance(choice, str)][:6]
 
     def forget(self) -> None:
         """The conversation has moved on by another way, so nothing is left to correct."""
         self._request = None
+
+    def _may_be_answer(self, request: Request, text: str, requested: bool) -> bool:
+        """Whether words that fit another intent may be meant for this one: "Cash Express"."""
+        if request.intent.revises or QUESTION.match(text):
+            return False
+        return not requested or (bool(request.asking) and len(text.split()) == 1)
 
     def _continue(self, request: Request, text: str, utterance: str, rival: bool) -> Plan | None:
         """An answer to what was asked, a correction, or the same question about another thing."""
@@ -209,6 +227,9 @@ class Router:
         return value[index] if index < len(value) else None
 
     def _lost(self, text: str) -> str:
+        result = self._request.result if self._request else None
+        if YES.match(text) and result and result.get("status") == "pending":
+            return "Saying yes does nothing. It waits for the button on its card."
         if THANKS.match(text):
             return "You are welcome."
         if self._request and self._request.asking:
@@ -217,7 +238,7 @@ class Router:
         return opening + self._abilities()
 
     def _abilities(self) -> str:
-        able = [p.can for desk, p in self._desks.items() if desk in self._on and p.can]
+        able = [self._desks[desk].can for desk in (*sorted(self._on - {"gate"}), "gate")]
         return f"I can {', '.join(able[:-1])}{', or ' * (len(able) > 1)}{able[-1]}."
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from language.spoken import find_amounts
-
 from planners.phrases import Phrases, Slot
 from planners.requests import bare
 

@@ -7,7 +7,13 @@ from gate.redact import Redactor
 
 NUMBER = re.compile(r"(?<![\w:.,-])\+?\d(?:[ ()-]{0,2}\d){9,}(?![\w.]\w|:)")
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
-PRIVATE = {"share", "facts", "token", "meter_token", "rows"}  # a person's own details, whatever they look like
+PRIVATE = {
+    "share",
+    "facts",
+    "token",
+    "meter_token",
+    "rows",
+}  # a person's own details, whatever they look like
 _redactor = Redactor()
 
 
