@@ -73,7 +73,8 @@ class Verdicts(unittest.TestCase):
             self.assertEqual(verdict(line, NO_FEES), "deny")
 
     def test_any_figure_that_may_be_a_price_stops_a_line(self):
-        for line in ("I could go 150-160.", "40obo", "No. 300 it is.", "The room is 900."):
+        lines = ["I could go 150-160.", "40obo", "No. 300 it is.", "The room is 900."]
+        for line in [*lines, "Take the 300 option.", "It's in 2000 territory."]:
             self.assertEqual(verdict(line), "ask", msg=line)
 
     def test_poor_hearing_asks(self):
