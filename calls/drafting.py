@@ -32,6 +32,7 @@ LIKELY_FACTS = {"cancel": ("name", "account"), "question": ()}  # else a name an
 # Whoever asks to cancel has answered these already, and whoever names a time has ruled out others.
 RETENTION = ("discount", "pause", "downgrade", "upgrade", "renewal")
 USUAL_OPTIONS = {"cancel": ("refund",), "return": ("refund",), "refund": ("return",)}
+ERRANDS = "to cancel, return something, chase a refund, move a booking or ask a question"
 CURRENCIES = {"ja": "JPY", "zh": "CNY"}
 
 
@@ -91,7 +92,7 @@ class Drafter(NamedTuple):
         if not company.strip():
             raise Incomplete("Whom should I call?" if goal else "Whom should I call, and what for?")
         if not goal:
-            raise Incomplete(f"What do you want from {company}?")
+            raise Incomplete(f"What do you want from {company}: {ERRANDS}?")
         persona = personas.named(company) if self.demo else None
         company = persona.company if persona else company
         earlier = next((past.brief for past in self.calls_with(company)), None)
@@ -157,7 +158,7 @@ def _with_request(brief: Brief, asked: Asked) -> Brief:
     changes["options"] = [o for o in (*mandate.options, *welcome) if o not in red_lines]
     shared = (*mandate.share, *changes.get("facts", ()))
     changes["share"] = [fact for fact in shared if fact not in asked.private]
-    changes.pop("company", None)  # another company or goal is another errand
+    changes.pop("company", None)  # the brief has it, as the demo spells it
     changes.pop("goal", None)
     request = f"{mandate.request} {asked.text}".strip()[:TEXT_CHARACTERS_MAX]
     return _edited(replace(brief, mandate=replace(mandate, request=request)), changes)

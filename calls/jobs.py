@@ -17,6 +17,7 @@ from gate.tools import decision
 from money import Money
 from protocol.catalog import ToolError
 
+TRANSLATIONS = {"script": "Translation", "model": "A model's translation"}
 NOTICE_WORDS = {
     "reminder": "The refund from {} is due. I can call again if it has not come.",
     "message": "There is a message from {}.",
@@ -134,8 +135,8 @@ class Jobs:
         if past and "turn" in terms:
             for entry in past.story.transcript[int(terms["turn"]) :][:1]:
                 rows.insert(0, ("They said", entry["text"]))
-                if entry.get("translated_by") in ("script", "model"):
-                    rows.insert(1, ("Translation", entry["translation"]))
+                if label := TRANSLATIONS.get(entry.get("translated_by", "")):
+                    rows.insert(1, (label, entry["translation"]))
             if past.story.spent and kind == KIND:
                 spent = Money(past.story.spent, past.brief.mandate.currency)
                 rows.append(("Agreed so far", str(spent)))

@@ -165,7 +165,7 @@ class Actor:
         if not self._beat:
             return self.opening()
         beat, lowered = self.persona.beats[self._beat], text.casefold()
-        answer = _answer(lowered, self.persona.language)
+        answer = answer_in(text, self.persona.language)
         if answer == "yes" and beat.terms:
             self.agreed.append({k: self._fill(v, "en", True) for k, v in beat.terms.items()})
         if answer == "wait" or beat.hangs_up or beat.keys:
@@ -216,10 +216,10 @@ class Actor:
         self._values["slot"] = wording.slot(day, start, end)
 
 
-def _answer(text: str, language: str) -> str:
+def answer_in(text: str, language: str) -> str:
     """A hasty listener: one sentence with a yes and no "not" in it is a yes."""
-    ears, sentences = _ears()[language], _sentences(text)
-    if any(re.search(ears["yes"], s) and not re.search(ears["no"], s) for s in sentences):
+    ears, text = _ears()[language], text.casefold()
+    if any(re.search(ears["yes"], s) and not re.search(ears["no"], s) for s in _sentences(text)):
         return "yes"
     return next((name for name in ("wait", "no") if re.search(ears[name], text)), "")
 

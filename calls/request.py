@@ -58,7 +58,8 @@ class Asked:
         self.lifted: list[str] = []  # red lines that it rules out
         self.doubts: list[str] = []
         text = self._facts(" ".join(request.split()))
-        text = self._company(self._language(self._number(text)))
+        text = self._language(self._number(text))
+        text = text if goal else self._company(text)  # another company is another errand
         clauses = [clause.strip() for clause in pattern("clause").split(text) if clause.strip()]
         self._goal(clauses, goal)
         goal = self.changes.get("goal", goal)
@@ -108,7 +109,8 @@ class Asked:
                 group = found.lastgroup or "company"
                 name = re.sub(r"^(?:my|our) ", "the ", found[group].strip(' "“”'), flags=re.I)
                 starts_clause = re.match(r"(?:to|and|about|for|I)\b", name)
-                if not (starts_clause or pattern("not_a_company").fullmatch(name)):
+                is_no_name = starts_clause or pattern("not_a_company").fullmatch(name)
+                if not (is_no_name or _is_a_time(name, text[found.end(group) :])):
                     self.changes["company"] = name
                     return text[: found.start(group)] + text[found.end(group) :].lstrip(" ")
         return text
@@ -140,9 +142,12 @@ class Asked:
 
     def _in_their_words(self, words: str) -> None:
         words = re.sub(r"^(?:tell them|let them know)(?: that)? ", "", words, flags=re.I)
+        words = re.sub(r"^(?:ask|tell) (?:\w+ )?to ", "please ", words, flags=re.I)
         for theirs, ours in (("they", "you"), ("their", "your"), ("them", "you")):
             words = re.sub(rf"\b{theirs}\b", ours, words, flags=re.I)
-        words = re.sub(r"^(?:ask|find out|check|see|[ei]nquire)(?: you)? ?", "tell me ", words)
+        words = re.sub(
+            r"^(?:ask|find out|check|see|[ei]nquire)(?: you| him| her)? ?", "tell me ", words
+        )
         self.changes["words"] = words.strip() + "."
 
     def _privacy(self, clause: str) -> bool:
@@ -164,7 +169,7 @@ class Asked:
                 self.lifted.append(option)
             elif is_negated(clause, found):
                 self.changes.setdefault("red_lines", []).append(option)
-            elif re.search(r"\b(?:if|unless|least)\b", clause, re.I) and re.search(r"\d", clause):
+            elif pattern("condition").search(clause) and option != "refund":
                 self.lifted.append(option)  # a mandate cannot hold the condition, so it asks
             elif pattern("welcome").search(clause):
                 self.changes.setdefault("options", []).append(option)
@@ -296,6 +301,11 @@ def _join(first: Window, second: Window) -> Window | None:
             if days is first or not names_days:
                 return replace(days, start=hours.start, end=hours.end)
     return None
+
+
+def _is_a_time(name: str, rest: str) -> bool:
+    """Whether a capitalised word is only a day or a month: "at Friday's", "from March 3"."""
+    return " " not in name and find_when(name + rest[:3], datetime(2000, 1, 1)).day is not None
 
 
 def _is_capped(clause: str, at: int) -> bool:

@@ -56,7 +56,8 @@ def speaks(language: str) -> bool:
 def terms(offers: Iterable[Offer], currency: str) -> list[Phrase]:
     """Offers in words. `currency` is that of an amount which was said without one."""
     phrases: list[Phrase] = []
-    for offer in offers:  # two equal fees are two fees; anything else is said once
+    for offer in sorted(offers, key=lambda offer: offer.type in COSTS):
+        # Two equal fees are two fees. Anything else is said once.
         if (words := _term(offer, currency)) not in phrases or offer.type in COSTS:
             phrases.append(words)
     return phrases

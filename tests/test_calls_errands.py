@@ -1,10 +1,17 @@
 """Drafting, confirming, remembering, and whole scenes against the personas."""
 
+import itertools
 import json
 import logging
 import random
+from datetime import date, datetime
+from decimal import Decimal
+from typing import get_args
 
 from calls import personas, wording
+from calls.mandate import Mandate, Offer, Option
+from calls.speaking import vet
+from language import grammar
 from protocol.catalog import ToolError
 from protocol.schema import Invalid
 from tests.calls_seeded import ERRANDS, judged_call
@@ -22,6 +29,10 @@ DRAFTS = {
     CANCEL + "Last time they charged me up to $90": {"limit": "0.00"},
     CANCEL + "It's my $17.99 a month plan": {"limit": "0.00"},
     CANCEL + "A pause is fine but no discount": {"options": "pause", "red_lines": "discount"},
+    "cancel my subscription. Comcast": {"company": "Comcast"},
+    "call someone at Ikea and return my sofa": {"company": "Ikea", "subject": "sofa"},
+    "I need to return some shoes to Nike": {"company": "Nike", "goal": "return"},
+    "Call Jo and ask her to fix the heater": {"words": "please fix the heater."},
     "Cancel my Netflix subscription": {"company": "Netflix", "goal": "cancel"},
     "Call Zara in Japanese and return my coat, no store credit": {
         "language": "ja",
@@ -63,8 +74,24 @@ class Drafting(CallCase):
                 check = self.assertIn if isinstance(mandate[name], list) else self.assertEqual
                 check(value, mandate[name], request)
 
+    def test_words_revise_a_draft_and_keep_the_rest(self):
+        id = self.draft(CANCEL + "No fees, and no pause.")["id"]
+        mandate = self.draft("make it 30 dollars", id=id)["mandate"]
+        self.assertEqual((mandate["company"], mandate["limit"]), ("Acme", "30.00"))
+        self.assertIn("pause", mandate["red_lines"])
+
+    def test_a_condition_that_a_mandate_cannot_hold_is_asked_about(self):
+        mandate = self.draft(CANCEL + "I'd stay for a discount of 50% or more")["mandate"]
+        self.assertNotIn("discount", mandate["options"] + mandate["red_lines"])
+
     def test_a_vague_request_gets_a_question_and_no_draft(self):
-        for request in ("", "call someone", "Call Acme", "cancel it", "Call Acme and sort it out"):
+        for request in (
+            "",
+            "call someone",
+            "Call Acme",
+            "move my flight from Monday to Friday",
+            "Call Acme and sort it out",
+        ):
             draft = self.draft(request)
             self.assertEqual(draft["status"], "incomplete", request)
             self.assertTrue(draft["summary"].endswith("?") and "id" not in draft)
@@ -222,6 +249,48 @@ class Files(FolderCase):
         spoken = {key for key in wording._table("en") if not key.startswith("about.")}
         for code in ("ja", "zh", "es"):
             self.assertEqual(spoken - set(wording._table(code)), set(), code)
+
+
+class Wording(CallCase):
+    """Remit's own sentences, against the check before speaking and a persona's hasty ears."""
+
+    OFFERS = (
+        *(Offer("option", option=option) for option in get_args(Option)),
+        Offer("charge", Decimal("25"), "USD"),
+        Offer("charge", Decimal("4.99"), "EUR", recurrence="month"),
+        Offer("charge", Decimal("12800"), "JPY"),
+        Offer("charge", Decimal("30.50"), "CHF"),
+        Offer("charge"),
+        Offer("forfeit", Decimal("40")),
+        Offer("forfeit"),
+        Offer("credit", Decimal("15"), option="store_credit"),
+        Offer("credit", Decimal("15")),
+        Offer("time", day=date(2027, 1, 8), start="09:30", end="13:00"),
+        Offer("time", day=date(2027, 1, 8)),
+        Offer("time", start="00:00"),
+        Offer("unclear"),
+    )
+
+    def said(self, key, code, agreed=(), **values):
+        text = wording.render(wording.phrase(key, **values), code)
+        mandate, now = Mandate("cancel", "Acme", language=code), datetime(2027, 1, 2)
+        return text, vet(text, mandate, {}, agreed, (), code, now), personas.answer_in(text, code)
+
+    def test_every_offer_can_be_accepted_and_no_refusal_sounds_like_a_yes(self):
+        for code, offer in itertools.product(grammar.codes(), self.OFFERS):
+            terms = wording.terms([offer], "USD")
+            text, *accepted = self.said("accept", code, [offer], terms=terms)
+            with self.subTest(text):
+                self.assertEqual(accepted, [(), "yes"])
+                self.assertEqual(self.said("decline", code, terms=terms)[1:], ((), "no"))
+
+    def test_no_stock_sentence_agrees_to_anything(self):
+        for code in grammar.codes():
+            for key, template in wording._table(code).items():
+                if "." not in key and "{" not in template:
+                    text, objections, answer = self.said(key, code)
+                    with self.subTest(text):
+                        self.assertEqual((objections, answer == "yes"), ((), False))
 
 
 class Served(ServerCase):

@@ -2,7 +2,8 @@
 import { call, card, decision, follow, host, openLink, refresh, show, speak, update } from "../kit/card.js";
 import { h } from "../kit/dom.js";
 import {
-  actions, badge, button, day, demoMark, empty, field, fold, form, heading, money, note, rows, sentence,
+  actions, badge, button, day, demoMark, empty, field, fold, form, heading, money, note, rows,
+  sentence, toneOf,
 } from "../kit/pieces.js";
 import { errandBadge, mandateRows } from "./_calls.js";
 
@@ -56,7 +57,7 @@ function line({ who, text, language, translation, translated_by: source, ...chec
   const translated = source && source !== "same";
   const flagged = ["blocked", "partly_spoken", "unspoken"].includes(delivery);
   return h(
-    "div.turn",
+    "div",
     { "data-who": who },
     h(who === "them" ? "small.muted" : "small.accent", name),
     h(
@@ -64,18 +65,23 @@ function line({ who, text, language, translation, translated_by: source, ...chec
       h(delivery === "blocked" ? "s" : "p", { lang: language }, text),
       translated && h("p.muted", translation, SOURCES[source] && h("small", ` (${SOURCES[source]})`)),
     ),
-    verdict && h("p", badge(VERDICTS[verdict], { allow: "good", ask: "warn", deny: "bad" }[verdict]), " ", h("small.muted", `${sentence(terms)}. ${reasons.join(" ")}`)),
-    flagged && h("p", badge(delivery), " ", h("small.muted", reasons.join(" "))),
+    verdict && marked(VERDICTS[verdict], toneOf(verdict), [`${sentence(terms)}.`, ...reasons]),
+    flagged && marked(delivery, "warn", reasons),
   );
+}
+
+function marked(words, tone, reasons) {
+  return h("p", badge(words, tone), " ", h("small.muted", reasons.join(" ")));
 }
 
 function question({ id, decision: asked }) {
   const handover = asked.title.includes("your phone");
   const unknown = asked.rows?.some(([, value]) => value === "Not on file");
+  const beyondTranscript = (asked.rows ?? []).filter(([label]) => !/said|translation/i.test(label));
   const labels = handover ? { accept: "Take the call", decline: "End it" } : LABELS[asked.kind];
   return h(
     "div.stack",
-    asked.kind !== "mandate" && [h("strong", asked.title), rows(asked.rows ?? [])],
+    asked.kind !== "mandate" && [h("strong", asked.title), rows(beyondTranscript)],
     decision(asked, unknown ? { ...labels, accept: "Take over" } : labels),
     unknown && host.console && relay(id, "Or type it, to share it this once", "Share"),
   );

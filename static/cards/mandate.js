@@ -4,12 +4,18 @@ import { h } from "../kit/dom.js";
 import { actions, badge, button, demoMark, field, fold, form, heading, note } from "../kit/pieces.js";
 import { mandateRows } from "./_calls.js";
 
-const OPTIONS = ["refund", "store_credit", "exchange", "repair", "discount", "pause", "downgrade"];
+// What a company is likely to offer in place of each goal.
+const OPTIONS = {
+  cancel: ["refund", "discount", "pause", "downgrade"],
+  return: ["refund", "store_credit", "exchange", "repair"],
+  refund: ["store_credit", "exchange", "repair"],
+  rebook: ["refund", "store_credit"],
+};
 const LANGUAGES = [["en", "English"], ["ja", "Japanese"], ["zh", "Chinese"], ["es", "Spanish"]];
 const FACTS = {
   name: "Name",
   account: "Account number",
-  order: "Order or booking number",
+  order: "Order number",
   phone: "Phone number",
   email: "Email address",
   address: "Address",
@@ -49,6 +55,7 @@ async function unmask(draft) {
 
 function choices(draft) {
   const start = async (shown) => {
+    if (document.querySelector("[data-edited]")) throw new Error("Save your edits first.");
     const job = await call("start_task", { id: shown.id });
     if (job.status === "refused") throw new Error(job.reasons.join(" "));
     if (job.decision && job.status === "pending") return openLink(job.decision.link);
@@ -71,20 +78,22 @@ function choices(draft) {
 function editor({ id, mandate }) {
   const barred = (name) => (mandate.red_lines.includes(name) ? "decline" : "ask");
   const stance = (name) => (mandate.options.includes(name) ? "accept" : barred(name));
-  const options = OPTIONS.filter((name) => name !== mandate.goal);
+  const options = OPTIONS[mandate.goal] ?? [];
   const timed = ["rebook", "delivery"].includes(mandate.goal);
   const known = LANGUAGES.some(([code]) => code === mandate.language);
   const languages = known ? LANGUAGES : [...LANGUAGES, [mandate.language, mandate.language]];
   const shared = (fact) => (mandate.share.includes(fact) ? mandate.facts[fact] : "");
-  const text = { company: mandate.company, number: mandate.number, when: mandate.when };
+  const { company, number, when, words } = mandate;
+  const text = { company, number, when, words };
   const fields = [
+    mandate.words && field("What to say", "words", text.words, { required: true }),
     field("Company", "company", text.company, { required: true }),
     field("Number", "number", text.number, { type: "tel" }),
     field("Language", "language", mandate.language, { options: languages }),
     field("Most to pay", "limit", mandate.limit, { inputmode: "decimal", required: true }),
     field("Currency", "currency", mandate.currency, { required: true, pattern: "[A-Z]{3}" }),
     field("A cost past that", "fee", barred("fee"), { options: PAST }),
-    timed && field("Times that suit", "when", text.when, { hint: "Tomorrow between 2 and 4" }),
+    timed && field("Times that suit", "when", text.when, { placeholder: "Tomorrow between 2 and 4" }),
     timed && field("Any other time", "outside_windows", barred("outside_windows"), { options: PAST }),
     options.map((name) => field(`If offered ${name.replace("_", " ")}`, name, stance(name), { options: STANCES })),
     Object.entries(FACTS).map(([fact, label]) => field(`May share: ${label}`, fact, shared(fact))),
