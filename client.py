@@ -176,6 +176,20 @@ class Client:
             raise McpError(f"The server speaks {agreed}, which this client does not.")
         self.version = agreed
         self._tell({"method": "notifications/initialized"})
+        if self._transport.session and (self.elicit or self.notified):
+            opened = threading.Event()
+            threading.Thread(target=self._listen, args=(opened,), daemon=True).start()
+            opened.wait(1)  # some servers send no headers until they have something to say
+
+    def _listen(self, opened: threading.Event) -> None:
+        """A legacy server may also speak outside any request, on a stream of its own."""
+        with contextlib.suppress(OSError, McpError):
+            if isinstance(self._transport, Http):
+                for message in self._transport.fetch(
+                    "GET", None, self._headers({}), None, {}, opened
+                ):
+                    self._hear(message)
+        opened.set()
 
     def _exchange(self, method: str, params: Json, seconds: float | None = None) -> Json:
         id, meta = next(self._ids), dict(params.get("_meta", {}))
@@ -201,14 +215,16 @@ class Client:
         messages = self._transport.send(request, self._headers(request), seconds)
         with contextlib.closing(messages):
             for message in messages:
-                if "method" not in message:
-                    if message.get("id") in (request["id"], None):
-                        return message
-                elif "id" in message:
-                    self._serve(message)
-                elif self.notified:
-                    self.notified(message)
+                if "method" not in message and message.get("id") in (request["id"], None):
+                    return message
+                self._hear(message)
         raise ConnectionError("The server closed the connection before it replied.")
+
+    def _hear(self, message: Json) -> None:
+        if "method" in message and "id" in message:
+            self._serve(message)
+        elif "method" in message and self.notified:
+            self.notified(message)
 
     def _serve(self, request: Json) -> None:
         """Before 2026-07-28, a server asks its questions as requests of its own."""
@@ -262,29 +278,30 @@ class Http:
     def send(self, message: Json, headers: dict[str, str], seconds: float) -> Messages:
         """Post a message and yield what comes back, resuming a stream that the server paused."""
         cursor: dict[str, str] = {}
-        yield from self._fetch("POST", json.dumps(message).encode(), headers, seconds, cursor)
+        yield from self.fetch("POST", json.dumps(message).encode(), headers, seconds, cursor)
         for _ in range(ROUNDS_MAX):
             if "id" not in cursor or headers.get("MCP-Protocol-Version") == MODERN:
                 return
             retry = cursor.get("retry", "")
             time.sleep(min(int(retry) / 1000 if retry.isdecimal() else 1, seconds))
             resuming = headers | {"Last-Event-ID": cursor.pop("id")}
-            yield from self._fetch("GET", None, resuming, seconds, cursor)
+            yield from self.fetch("GET", None, resuming, seconds, cursor)
 
     def close(self, headers: dict[str, str]) -> None:
         if self.session:
             with contextlib.suppress(OSError, McpError):
-                list(self._fetch("DELETE", None, headers, 5, {}))
+                list(self.fetch("DELETE", None, headers, 5, {}))
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _fetch(
+    def fetch(
         self,
         verb: str,
         body: bytes | None,
         headers: dict[str, str],
-        seconds: float,
+        seconds: float | None,
         cursor: dict[str, str],
+        opened: threading.Event | None = None,
     ) -> Messages:
         headers = headers | {"Accept": "application/json, text/event-stream"}
         headers |= {"Content-Type": "application/json"} if body else {}
@@ -295,6 +312,8 @@ class Http:
             connection.request(verb, target, body, headers)
             with connection.getresponse() as reply:
                 self.session = reply.getheader("Mcp-Session-Id", self.session)
+                if opened:
+                    opened.set()
                 if reply.headers.get_content_type() == "text/event-stream":
                     yield from map(_decode, _events(reply, cursor))
                     return
@@ -309,7 +328,7 @@ class Http:
         finally:
             self._idle.put(connection) if reusable else connection.close()
 
-    def _connection(self, seconds: float) -> http.client.HTTPConnection:
+    def _connection(self, seconds: float | None) -> http.client.HTTPConnection:
         with contextlib.suppress(queue.Empty), selectors.DefaultSelector() as selector:
             connection = self._idle.get_nowait()
             if connection.sock:

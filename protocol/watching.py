@@ -104,7 +104,9 @@ class Watching:
         while True:
             before, mark = mark, self._work.wait(mark, QUIET_SECONDS)
             yield mark != before
-            time.sleep(LOOK_SECONDS_MIN)
+            if mark != before:
+                time.sleep(LOOK_SECONDS_MIN)
+                yield False  # a client that has left meanwhile is noticed before the next look
 
     def _resource(self, caller: Any, uri: str) -> int | None:
         try:
