@@ -48,25 +48,29 @@ def lifecycle(close: Close) -> Lifecycle:
     )
 
 
-def title(commitment: Commitment) -> str:
-    account, period = leaf_of(commitment.terms["account"]), commitment.terms["period"]
-    return (
-        f"{commitment.amount} of {account} for {commitment.counterparty} in {month_words(period)}"
-    )
+def vendor_of(operation: Operation) -> str:
+    """As the proposer spelt it."""
+    return str(operation.detail.get("vendor") or operation.commitment.counterparty)
+
+
+def title(operation: Operation) -> str:
+    _, amount, _, terms, _ = operation.commitment
+    account, month = leaf_of(terms["account"]), month_words(terms["period"])
+    return f"{amount} of {account} for {vendor_of(operation)} in {month}"
 
 
 def describe(operation: Operation) -> Shown:
     commitment, terms = operation.commitment, operation.commitment.terms
     rows = [
         ("Amount", str(commitment.amount)),
-        ("Vendor", commitment.counterparty),
+        ("Vendor", vendor_of(operation)),
         ("Debit", terms["account"]),
         ("Credit", terms["credit"]),
         ("Dated", last_day(terms["period"]).isoformat()),
         ("Reverses", first_day(add_months(terms["period"], 1)).isoformat()),
         ("Basis", terms["memo"] or "None given"),
     ]
-    return Shown(f"Accrue {title(commitment)}", rows, "accrual", "list_entries")
+    return Shown(f"Accrue {title(operation)}", rows, "accrual", "list_entries")
 
 
 class Sums:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
+from books.accruals import vendor_of
 from books.exports import seen_entries
 from books.index import Index
 from books.ledger import Posting, add_months, first_day, last_day, month_of
@@ -40,7 +41,7 @@ class Booked:
         for rows, month, amount in legs:
             if rows:
                 self.amounts[month, terms["account"].casefold()][terms["vendor"]] += amount
-                self.vendors |= dict.fromkeys(rows, commitment.counterparty)
+                self.vendors |= dict.fromkeys(rows, vendor_of(operation))
         if entry:
             self.ids.add(id)
 

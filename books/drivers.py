@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal, NotRequired, TypedDict
 
-from books.accruals import LIVE
+from books.accruals import LIVE, vendor_of
 from books.figures import Figures, Party, Row
 from books.ledger import add_months
 from books.variances import Comparison, Line
@@ -51,11 +51,15 @@ def drivers(figures: Figures, comparison: Comparison, line: Line) -> list[Driver
         words = counted(others, "smaller movement") if others else "Remit's accruals"
         found.append(_plain(figures, "Everything else", rest, "remainder", words))
     if gap and base_months:
-        name = f"{month_words(base_months[0])} against this budget"
+        name = f"Carried from {month_words(base_months[0])}"
         words = f"the month before was already {'above' if gap > 0 else 'below'} this budget"
         found.append(_plain(figures, name, gap, "base", words))
     elif gap:
-        found.append(_plain(figures, "Budget", gap, "base", "there is no earlier month"))
+        found.append(
+            _plain(
+                figures, "Budget", gap, "base", "there is no earlier month to compare vendors with"
+            )
+        )
     return found
 
 
@@ -91,7 +95,7 @@ class _Vendors:
         own = (op for op in self._entries if op.commitment.terms["vendor"] == key)
         entries = list(islice(own, CITED_ROWS_MAX))
         names = [party.name for party in (*now, *before)]
-        names += [operation.commitment.counterparty for operation in entries]
+        names += [vendor_of(operation) for operation in entries]
         kind, words = self._kind(key, now, before)
         result: Driver = {
             "name": (names[0] if names else key) or "No name given",

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 from books import names
-from books.accruals import RECENT_ENTRIES_MAX, title
+from books.accruals import RECENT_ENTRIES_MAX, title, vendor_of
 from books.close import Close, Period
 from books.figures import Figures
 from books.index import Index
@@ -100,14 +100,14 @@ def unexported(figures: Figures) -> Mapping[str, int]:
 
 
 def _terms(close: Close, operation: Operation) -> Terms:
-    _, amount, vendor, terms, _ = operation.commitment
+    _, amount, _, terms, _ = operation.commitment
     return {
         **standing(close.gate, operation),
         "amount": amount.text,
         "currency": amount.currency,
         "account": terms["account"],
         "credit": terms["credit"],
-        "vendor": vendor,
+        "vendor": vendor_of(operation),
         "period": terms["period"],
         "memo": terms["memo"],
     }
@@ -116,7 +116,7 @@ def _terms(close: Close, operation: Operation) -> Terms:
 def _stands(operation: Operation, shown: Terms) -> str:
     outcome = OUTCOMES.get(operation.status)
     outcome = outcome or f"waits for {titles(shown.get('waits_for', ())) or 'your answer'}"
-    return f"the accrual of {title(operation.commitment)} {outcome}."
+    return f"the accrual of {title(operation)} {outcome}."
 
 
 class EntryTools:
@@ -143,7 +143,7 @@ class EntryTools:
             raise ToolError(f"amount: {error}.") from None
         if money.minor <= 0:
             raise ToolError("amount must be above zero.")
-        key = index.key_of(vendor)
+        name, plain, key = names.vendor(vendor)
         if not key:
             raise ToolError("vendor must name whom the bill will come from.")
         terms = {
@@ -153,8 +153,13 @@ class EntryTools:
             "vendor": key,
             "memo": " ".join(memo.split()),
         }
-        commitment = Commitment(KIND, money, index.spelling(vendor), terms)
-        proposal = self._gate.propose(caller, commitment, demo=close.demo, repeat_of=repeat_of)
+        proposal = self._gate.propose(
+            caller,
+            Commitment(KIND, money, plain, terms),
+            demo=close.demo,
+            detail=None if name == plain else {"vendor": name},
+            repeat_of=repeat_of,
+        )
         result = self._result(*proposal)
         if result["status"] == "posted" and terms["credit"] not in index.ledger.accounts:
             result["summary"] += f" It credits {terms['credit']}, which your books do not have yet."
@@ -269,10 +274,10 @@ class EntryTools:
         if pending[1:]:
             self._gate.admit(caller, "books", "settle", "answer a decision")
             shown = pending[: names.CANDIDATES_MAX]
-            choices = listed([title(op.commitment) for op in shown], "or")
+            choices = listed([title(op) for op in shown], "or")
             raise ToolError(
                 f"{len(pending):,} entries wait. Which do you mean: {choices}?",
-                pending=[{"id": op.id, "title": title(op.commitment)} for op in shown],
+                pending=[{"id": op.id, "title": title(op)} for op in shown],
             )
         return pending[0]
 

@@ -9,11 +9,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple, TypedDict
 
+from books import names
 from books.accruals import Sums
 from books.booked import Booked
 from books.close import Close
 from books.ledger import Posting, add_months, total
-from books.names import parents
 from money import places
 
 COSTS_SHARE = 20  # by default the amount is a twentieth of a month's costs
@@ -107,7 +107,7 @@ class Figures:
                 named[(marked and marked.get(row)) or row.name or index.party(row)].append(row)
             found: dict[str, Party] = {}
             for name, rows in named.items():
-                if spelt := found.get(key := index.key_of(name)):
+                if spelt := found.get(key := names.vendor(name).key):
                     name, rows = spelt.name, [*spelt.rows, *rows]
                 found[key] = Party(name, total(rows), rows)
             return found
@@ -150,7 +150,7 @@ class Figures:
         return {path.casefold(): self._minor(amount) for path, amount in given.items()}
 
     def threshold_of(self, account: str) -> int:
-        own = (self._overrides.get(path.casefold()) for path in (account, *parents(account)))
+        own = (self._overrides.get(path.casefold()) for path in (account, *names.parents(account)))
         return next((minor for minor in own if minor is not None), self.threshold)
 
     def _minor(self, major: Decimal) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from books.accruals import LIVE
+from books.accruals import LIVE, vendor_of
 from books.figures import Figures
 from books.index import COST_TYPES
 from books.ledger import Posting, Type, add_months, last_day, total
@@ -93,15 +93,13 @@ def _accrued_and_billed(figures: Figures, period: str) -> Iterator[Finding]:
     if not figures.sums.counts[period]:
         return
     for operation in figures.sums.recent():
-        _, amount, vendor, terms, _ = operation.commitment
+        amount, terms = operation.commitment.amount, operation.commitment.terms
         if terms["period"] != period or operation.status not in LIVE:
             continue
         party = figures.parties(terms["account"], period).get(terms["vendor"])
         rows = (row for row in party.rows if row not in figures.booked.vendors) if party else ()
         if bills := [row for row in rows if abs(row.amount - amount.minor) * 50 <= amount.minor]:
-            words = (
-                f"{vendor} is accrued for {amount}, and a bill of that size is in the month too."
-            )
+            words = f"{vendor_of(operation)} has both an accrual and a bill for about {amount}."
             yield Finding("accrued_and_billed", terms["account"], amount.minor, words, bills)
 
 

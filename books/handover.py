@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 from books import exports
+from books.accruals import vendor_of
 from books.booked import UNDO
 from books.close import Close, Period
 from books.entries import unexported
@@ -154,7 +155,7 @@ class HandoverTools:
 
 
 def _entry(figures: Figures, operation: Operation) -> exports.Entry:
-    _, amount, vendor, terms, _ = operation.commitment
+    _, amount, _, terms, _ = operation.commitment
     accounts, id = figures.ledger.accounts, operation.id
     # Books that had no account for accruals when this was proposed may have one by now.
     accrued = figures.close.accrued_account(figures.index)
@@ -164,7 +165,7 @@ def _entry(figures: Figures, operation: Operation) -> exports.Entry:
         id, debit, credit = id + UNDO, credit, debit
     memo = f"{'DEMO, not a real entry. ' * operation.demo}{terms['memo']}".strip()
     dates = last_day(terms["period"]), first_day(add_months(terms["period"], 1))
-    return exports.Entry(id, *dates, debit, credit, amount, vendor, memo)
+    return exports.Entry(id, *dates, debit, credit, amount, vendor_of(operation), memo)
 
 
 def attachment(name: str, media_type: str, content: bytes) -> Response:

@@ -13,7 +13,6 @@ from money import Money
 from protocol.catalog import ToolError
 
 T = TypeVar("T")
-REMEMBERED_NAMES_MAX = 10_000
 COST_TYPES = Type.EXPENSE, Type.UNKNOWN  # what an accrual can debit
 QUIET_DAYS_MAX = 6  # a month whose postings stop this close to its end is taken as whole
 ACCRUED = re.compile(r"\baccru(?:ed|als?)\b", re.I)
@@ -26,10 +25,7 @@ class Index:
     def __init__(self, ledger: Ledger, today: datetime.date) -> None:
         self.ledger, self._today = ledger, today
         self._kept: dict[Hashable, Any] = {}
-        self.key_of = lru_cache(REMEMBERED_NAMES_MAX)(names.vendor_key)
-        self._new_spellings: dict[str, str] = {}  # of vendors that the books do not know
-        self.spelling = lru_cache(REMEMBERED_NAMES_MAX)(self._spelling)
-        self.cost_account = lru_cache(REMEMBERED_NAMES_MAX)(self._cost_account)
+        self.cost_account = lru_cache(names.REMEMBERED_NAMES_MAX)(self._cost_account)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         return self.latest_only(key, None, work)
@@ -131,7 +127,9 @@ class Index:
         if not found:
             near = names.nearest_names(said, self.ledger.accounts)
             hint = f"The nearest {'are' if near[1:] else 'is'} {listed(near)}."
-            raise ToolError(f"No account is named {said[:80]!r}. {hint}", candidates=near)
+            raise ToolError(
+                f"No account is named {said[:80]!r}. {hint}", candidates=near, missing="account"
+            )
         return found
 
     def _cost_account(self, said: str) -> str:
@@ -143,7 +141,7 @@ class Index:
             other, near = accounts[self.candidates(said)[0]], names.nearest_names(said, costs)
             hint = f" The nearest: {listed(near)}." if near else ""
             why = f"An accrual debits an expense, and the type of {other.path} is {other.type}."
-            raise ToolError(why + hint, candidates=near)
+            raise ToolError(why + hint, candidates=near, missing="account")
         if found[1:]:
             raise ambiguous(said, found)
         return found[0]
@@ -190,24 +188,9 @@ class Index:
         """Whom a row is with: its name, or where it has none, its memo without dates."""
         return posting.name or " ".join(DATED.sub(" ", posting.memo).split())
 
-    def _spelling(self, vendor: str) -> str:
-        """One spelling a vendor, so that a retry that spells it anew is still the same request."""
-        key, new = names.spelling_key(vendor), self._new_spellings
-        if len(new) > REMEMBERED_NAMES_MAX:
-            new.clear()
-        return self._spellings.get(key) or new.setdefault(key, " ".join(vendor.split()))
-
-    @cached_property
-    def _spellings(self) -> Mapping[str, str]:
-        """How the books spell each vendor of the last year."""
-        months = [self.ledger.by_month.get(month, {}) for month in self.ledger.months[-12:]]
-        costs = self.of_type(*COST_TYPES)
-        spelt = {p.name: None for month in months for path in costs for p in month.get(path, ())}
-        return {names.spelling_key(name): name for name in spelt}
-
 
 def ambiguous(said: str, paths: list[str]) -> ToolError:
     shown = paths[: names.CANDIDATES_MAX]
     more = f", among {len(paths):,} accounts" if len(paths) > len(shown) else ""
     message = f"{said[:80]!r} could be {listed(shown, 'or')}{more}. Which do you mean?"
-    return ToolError(message, candidates=shown)
+    return ToolError(message, candidates=shown, missing="account")

@@ -4,10 +4,13 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from books.ledger import Account, Type, within
 
 CANDIDATES_MAX = 8
+REMEMBERED_NAMES_MAX = 10_000
 WORD = re.compile(r"[^\W_]+")
 ENDING = re.compile(r"(?<=...)(?:ies|es|ie|[ey]|(?<!s)s)$")
 # Words that come and go from one spelling of a vendor to the next.
@@ -25,22 +28,20 @@ def words(text: str) -> list[str]:
     return WORD.findall(text.casefold())
 
 
-def vendor_key(name: str) -> str:
-    """The same for every spelling of a vendor, so that all of them share one running total."""
-    parts = _telling_words(name)
+class Vendor(NamedTuple):
+    name: str  # as it was given
+    plain: str  # its words alone, so that a retry that spells it anew is still the same request
+    key: str  # without the spaces too: every spelling shares one running total
+
+
+@lru_cache(REMEMBERED_NAMES_MAX)
+def vendor(given: str) -> Vendor:
+    name, every = " ".join(given.split()), words(given.replace(".", ""))
+    parts = [word for word in every if word not in ("the", "and")] or every
     while len(parts) > 1 and parts[-1] in LEGAL_FORMS:
         parts.pop()
-    return "".join(parts)
-
-
-def spelling_key(name: str) -> str:
-    """Like `vendor_key`, but `Acme Ltd` and `Acme Inc` stay apart: they may be two companies."""
-    return "".join(_telling_words(name))
-
-
-def _telling_words(name: str) -> list[str]:
-    every = words(name.replace(".", ""))
-    return [word for word in every if word not in ("the", "and")] or every
+    plain = " ".join(parts)
+    return Vendor(name, name if name.casefold() == plain else plain, "".join(parts))
 
 
 def stems(text: str) -> tuple[str, ...]:

@@ -157,8 +157,11 @@ def explained(figures: Figures, comparison: Comparison, line: Line, caveat: str 
     if found:
         first = max(found, key=lambda driver: abs(Decimal(driver["amount"])))
         minor = Money.of(first["amount"], figures.ledger.currency).minor
-        way = f"{'up' if minor > 0 else 'down'} {figures.index.money(abs(minor))}"
-        summary += f" The largest driver is {first['name']}, {way}: {first['words']}."
+        size, way = figures.index.money(abs(minor)), "up" if minor > 0 else "down"
+        if first["kind"] == "base":
+            summary += f" The largest part, {size}, is there because {first['words']}."
+        else:
+            summary += f" The largest driver is {first['name']}, {way} {size}: {first['words']}."
     report = _report(figures, comparison, summary, caveat)
     if len(line.scope) < len(figures.ledger.branch(line.account)):
         report["notes"].append("Sub-accounts that have a budget of their own are left out.")

@@ -297,4 +297,4 @@ def _find(tasks: Plan, said: str) -> Task:
     near = near or names.nearest_names(said, [task.name for task in tasks.tasks])
     fault = "more than one task" if found else "no task"
     message = f"{said[:80]!r} names {fault}. Do you mean {listed(near, 'or')}?"
-    raise ToolError(message, candidates=near)
+    raise ToolError(message, candidates=near, missing="task")

@@ -23,12 +23,13 @@ class Tiers(BooksCase):
 
     def test_spellings_of_a_vendor_share_a_total_and_a_retry_is_one_entry(self):
         first = self.accrue(3000, "cost a", "Café Uno & Sons, Inc.")
-        for spelling in ("CAFE UNO AND SONS INC", " cafe-uno  sons inc", "Cafe\u200bUno Sons Inc"):
+        self.serve(entries=None)
+        for spelling in ("CAFE UNO AND SONS", " cafe-uno  sons llc", "Ca\u200bfe Uno Sons"):
             again = self.accrue("3000.00", "Expenses:Cost A", spelling, period="December 2026")
             self.assertEqual((again["id"], again["repeated"]), (first["id"], True))
-        other = self.accrue(3000, "cost b", "The Cafe Uno Sons L.L.C.")
+        other = self.accrue(3000, "cost b", "The CafeUno Sons L.L.C.")
         self.assertEqual(other["rules"], ["books.vendor-approval"])
-        self.assertEqual(other["vendor"], "The Cafe Uno Sons L.L.C.")
+        self.assertEqual(other["vendor"], "The CafeUno Sons L.L.C.")
 
     def test_splitting_by_vendor_or_by_account_gains_nothing(self):
         self.accrue(3000, "rent", "One")
