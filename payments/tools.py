@@ -17,7 +17,8 @@ from payments.vault import Vault
 from protocol.catalog import ToolError, tool
 
 NOTE_CHARACTERS_MAX = 500
-STATUS_LOOKUP_SECONDS = 5  # asking for a status has the vendor asked too, at most this often
+# Asking for a status has the vendor asked too, but an open card must not keep it busy.
+LOOKUP_SECONDS_MIN, LOOKUP_SECONDS_MAX = 5, 600
 
 Amount = Annotated[
     Any,
@@ -75,7 +76,9 @@ class PaymentTools:
         paid: never ask for it again."""
         payment = self._find(caller, id)
         if payment.status in ("unknown", "succeeded"):
-            self._reconciler.hurry(payment, STATUS_LOOKUP_SECONDS)
+            age = self._gate.log.now() - payment.at
+            apart = min(max(age // 10, LOOKUP_SECONDS_MIN), LOOKUP_SECONDS_MAX)
+            self._reconciler.hurry(payment, apart)
         told = self._telling.tell(caller, payment)
         if reveal and caller.agent:
             raise NeedsPerson("see whole numbers", self._gate.link(payment.id))

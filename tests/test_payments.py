@@ -255,6 +255,13 @@ class Reconciling(PaymentsCase):
         self.wait(1500, step=5)
         self.assertEqual(self.requests, ["/vtpass/requery"])
 
+    def test_asking_for_the_status_does_not_flood_the_vendor(self):
+        payment = self.pay()
+        for _ in range(300):
+            self.told(payment)
+            self.wait(2)
+        self.assertIn(self.requests.count("/vtpass/requery"), range(10, 40))
+
     def test_not_found_counts_only_when_repeated_after_the_grace(self):
         self.faults["vtpass"] = "drop"
         payment = self.pay()
