@@ -178,11 +178,12 @@ class Payments(BrowserCase):
         scenes = self.card("payment-options").get_by_role("button", name="Play")
         expect(scenes).to_have_count(len(endings))
         for scene, ending in zip(scenes.all(), endings, strict=True):
-            scene.click()
+            scene.press("Enter")
             if ending != "Refused":
                 self.press(self.card("payment"), "Confirm")
             self.sees(self.card("payment").locator(".heading"), ending)
             self.press(self.page, "Close")
+            expect(self.page.locator("dialog iframe")).to_have_count(0)
 
 
 class Calls(BrowserCase):

@@ -14,11 +14,14 @@ from web.site import Site
 from wire.messages import HttpError, Request, Response, json_response
 
 
-def add(site: Site, method: str, path: str, handle: Callable[[Caller, Request], object]) -> None:
+Handle = Callable[[Caller, Request], object]
+
+
+def add(site: Site, method: str, path: str, handle: Handle, counted: bool = True) -> None:
     """Answer with what `handle` returns, or with its `ToolError` as status 400."""
 
     def serve(request: Request) -> Response:
-        caller = site.signed_in(request)
+        caller = site.signed_in(request, counted)
         try:
             found = guard(site.gate, caller, "gate", "read", partial(handle, caller, request))
         except ToolError as error:

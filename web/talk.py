@@ -6,6 +6,7 @@ The planner gets the agent's. The person's is for their own clicks, on the conso
 
 import contextlib
 import threading
+import weakref
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, NotRequired, TypedDict
@@ -29,6 +30,7 @@ class Clicked(TypedDict):
     name: str
     arguments: dict[str, Any]
     background: NotRequired[bool]  # a view's own refresh, which never changes what "it" means
+    kept: NotRequired[bool]  # its card joins the conversation
 
 
 class Talk:
@@ -57,6 +59,7 @@ class Talks:
         self._site = site
         self._talks: dict[str, Talk] = {}  # by credential, the least recently used first
         self._lock = threading.Lock()
+        weakref.finalize(site, _hang_up, self._talks)
 
     def so_far(self, caller: Caller, request: Request) -> object:
         import host
@@ -80,11 +83,14 @@ class Talks:
 
     def call(self, caller: Caller, request: Request) -> object:
         clicked = api.body(request, Clicked)
-        conversation = self._talk(caller, request).conversation
+        talk = self._talk(caller, request)
         with _reaching_mcp():
-            return conversation.call(
+            answer = talk.conversation.call(
                 clicked["name"], clicked["arguments"], clicked.get("background", False)
             )
+        if clicked.get("kept") and answer["cards"]:
+            talk.turns.append({"text": "", **answer})
+        return answer
 
     def _talk(self, caller: Caller, request: Request) -> Talk:
         with self._lock:
@@ -101,7 +107,12 @@ def mount(site: Site) -> None:
     talks = Talks(site)
     api.add(site, "GET", "conversation", talks.so_far)
     api.add(site, "POST", "say", talks.say)
-    api.add(site, "POST", "call", talks.call)
+    api.add(site, "POST", "call", talks.call, counted=False)  # `/mcp` counts it
+
+
+def _hang_up(talks: dict[str, Talk]) -> None:
+    for talk in talks.values():
+        talk.conversation.close()
 
 
 @contextlib.contextmanager

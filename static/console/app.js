@@ -21,7 +21,7 @@ const MODULES = {
 
 const main = document.querySelector("main");
 const nav = document.querySelector("nav");
-const dialog = h("dialog", { "aria-label": "Details", onclose: () => fill(dialog) });
+const dialog = h("dialog", { "aria-label": "Details", onclose: () => dialog.open || fill(dialog) });
 let leaving = new AbortController();
 
 const tab = (name) => {
@@ -39,7 +39,7 @@ wishes.say = (text) => {
 };
 wishes.go = go;
 wishes.show = async (name, args, words) => {
-  const answer = await callTool(name, args, words);
+  const answer = await callTool(name, args, words, !home.hidden);
   if (answer.result.isError) throw new Error(answer.speech);
   if (!home.hidden) return addOpened(answer);
   const close = h("button.round", { "aria-label": "Close", onclick: () => dialog.close() }, icon("close"));

@@ -37,12 +37,10 @@ function drawn(decision, answered) {
   const why = reasons.length > 0 && h("p", reasons.join(" "));
   const story = h("a", { href: `/log?id=${id}` }, "Its whole story in the log");
   const labels = { counter: desk === "calls" && decision.card !== "mandate" };
-  const buttons = () =>
-    decision.may_decline ? answering(decision, answered, labels) : h("p", decision.why_not);
   return [
     heading(sentence(title), `${sentence(desk)} · for ${person}`, badge(status), demoMark(demo)),
     rows(decision.rows),
-    pending && h("div.decision", why, buttons()),
+    pending && h("div.decision", why, answering(decision, answered, labels)),
     status === "refused" && note(why, "bad"),
     fold("The record", rows([["Rules", rules.join(", ")], ["Receipt", h("code", receipt)], ["Log", story]])),
   ];

@@ -3,7 +3,7 @@ import { fill, h } from "../kit/dom.js";
 import { demoMark, failure, note } from "../kit/pieces.js";
 import { cardFrame, deliver, wishes } from "./frames.js";
 import { icon } from "./icons.js";
-import { callTool, get, onChange, post, session } from "./server.js";
+import { callTool, onChange, post, renewSession, session } from "./server.js";
 
 const PAGES = {
   books: {
@@ -73,7 +73,7 @@ function dropZone(mark) {
       const { summary, proved = [], warnings = [] } = await post("/books/import", body);
       const proofs = h("ul", proved.map((words) => h("li", words)));
       fill(outcome, note([h("strong", summary), proofs], "good"), warnings.map((words) => note(words, "warn")));
-      Object.assign(session, await get("/console/session"));
+      await renewSession();
       fill(mark, demoMark(session.desks.books.demo));
     } catch (error) {
       fill(outcome, failure(error));

@@ -1,7 +1,7 @@
 // The host's side of MCP Apps: each card is a sandboxed frame that can only post messages here.
 import { h } from "../kit/dom.js";
 import { sentence } from "../kit/pieces.js";
-import { callTool, onChange } from "./server.js";
+import { callTool, get, onChange } from "./server.js";
 import { speak } from "./speech.js";
 
 /** What cards can ask of the rest of the console. The app fills these in. */
@@ -48,6 +48,10 @@ const METHODS = {
   "ui/message": ({ content }) => wishes.say(content.map((block) => block.text ?? "").join(" ")),
   "ui/open-link": ({ url }) => wishes.go(url),
   "remit/show": ({ name, arguments: args, words }) => wishes.show(name, args, words),
+  "remit/why-not": async ({ id }) => {
+    const { why_not, may_decline } = await get(`/console/decisions/${encodeURIComponent(id)}`);
+    return { why_not, may_decline };
+  },
   "remit/speak": ({ text, lang }, frame) => {
     if (!hosted.get(frame).quiet && isFirstToSay(text, frame)) speak(text, lang);
   },

@@ -4,7 +4,7 @@ import { button, demoMark, failure, fold, sentence } from "../kit/pieces.js";
 import { cardFrame } from "./frames.js";
 import { icon } from "./icons.js";
 import { needs } from "./needs.js";
-import { get, post, session, trace } from "./server.js";
+import { get, live, post, session, trace } from "./server.js";
 import { hush, microphone, speak } from "./speech.js";
 import { exchanges } from "./trace.js";
 
@@ -50,6 +50,7 @@ export const home = h(
 );
 
 let queue = get("/console/conversation").then(resume, failed);
+live.addEventListener("session", () => get("/console/conversation").then(suggest, failed));
 let pinned = true;
 let followedTo;
 
@@ -79,7 +80,7 @@ export function say(text) {
 export function addOpened(answer) {
   const reply = h("div.reply");
   addTurn("", reply);
-  showAnswer(reply, { ...answer, planner: "" });
+  showAnswer(reply, answer);
 }
 
 export function arrive() {
@@ -98,7 +99,7 @@ function failed(error) {
   fill(problem, failure(error));
 }
 
-function resume({ turns: earlier, suggestions }) {
+function suggest({ suggestions }) {
   const groups = Object.entries(suggestions).filter(([, lines]) => lines.length);
   const lines = (texts) => texts.map((text) => button(text, () => say(text), "idea"));
   const scene = ([desk, texts]) => {
@@ -108,12 +109,16 @@ function resume({ turns: earlier, suggestions }) {
   const idea = ([desk, texts]) => h("div", h("h3", icon(desk), sentence(desk)), lines(texts));
   fill(scenes, groups.map(scene));
   fill(ideas, h("h2.label", "Things to try"), groups.map(idea));
+}
+
+function resume(conversation) {
+  suggest(conversation);
   const typedMeanwhile = [...turns.children];
-  for (const answer of earlier) {
+  for (const answer of conversation.turns) {
     const reply = h("div.reply");
     addTurn(answer.text, reply);
     showAnswer(reply, answer, { quiet: true });
-    trace(answer.text, answer);
+    trace(answer.text || "Your click", answer);
   }
   turns.append(...typedMeanwhile);
 }
@@ -129,8 +134,10 @@ function addTurn(text, reply) {
   return turn;
 }
 
-function showAnswer(reply, { speech, planner, cards, suggestions, trace: calls, link }, options) {
-  const by = { "": "Opened by you", router: "Offline router" }[planner] ?? `Planned by ${planner}`;
+function showAnswer(reply, answer, options) {
+  const { text, speech, planner, cards, suggestions, trace: calls, link } = answer;
+  const planned = planner === "router" ? "Offline router" : `Planned by ${planner}`;
+  const by = text ? planned : "Opened by you";
   const count = `${calls.length || "No"} MCP call${calls.length === 1 ? "" : "s"}`;
   fill(
     reply,

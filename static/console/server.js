@@ -6,9 +6,15 @@ const TRACED_MAX = 200;
 
 /** The turns and clicks of this page, oldest first, each with the MCP calls that it made. */
 export const traced = [];
-/** Events: `change` when the log has grown, `connection` with a boolean, and `trace`. */
+/** Events: `change` when the log has grown, `connection` with a boolean, `trace` and `session`. */
 export const live = new EventTarget();
 export const session = await get("/console/session");
+
+/** Read the session again, as when a demo desk has become real. */
+export async function renewSession() {
+  Object.assign(session, await get("/console/session"));
+  live.dispatchEvent(new Event("session"));
+}
 
 export function get(path) {
   return request(path, {});
@@ -20,10 +26,10 @@ export function post(path, body = {}) {
   return request(path, { method: "POST", headers, body: JSON.stringify(body) });
 }
 
-/** One MCP call with the person's token. The whole answer: `result`, `cards` and `trace`. */
-export async function callTool(name, args = {}, words = "") {
+/** One MCP call with the person's token. The whole answer: `result`, `cards` `trace` and `session`. */
+export async function callTool(name, args = {}, words = "", kept = false) {
   const background = !words && session.reads.includes(name);
-  const answer = await post("/console/call", { name, arguments: args, background });
+  const answer = await post("/console/call", { name, arguments: args, background, kept });
   if (!background) trace(words || `Your click: ${name}`, answer);
   return answer;
 }
@@ -75,7 +81,7 @@ function listen() {
 
 async function reconnect() {
   try {
-    await get("/console/session");
+    await renewSession();
     listen();
   } catch {
     retry = setTimeout(reconnect, RETRY_MS);

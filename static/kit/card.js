@@ -8,8 +8,9 @@ export const host = { console: false, arguments: {} };
 
 const root = document.querySelector("main");
 const awaited = new Map();
+const barred = new Map(); // by receipt: why this person cannot accept a decision, if they cannot
 let lastId = 0;
-let render, shown, following, timer, pressing;
+let render, shown, following, timer, pressing, drawnWidth;
 
 /** Start the card. `draw(structuredContent)` returns its nodes, and runs for each new result. */
 export async function card(draw) {
@@ -34,6 +35,7 @@ export async function call(name, args = {}) {
 export function update(result = shown) {
   shown = result;
   following = undefined;
+  drawnWidth = innerWidth;
   clearTimeout(timer);
   redraw(root, render(result));
   poll();
@@ -75,6 +77,7 @@ export function decision(standing, labels = {}) {
   const { id, status, digest, link, reasons = [], nobody_holds: vacant } = standing;
   if (status === "refused") return note(reasons.join(" "), "bad");
   if (status !== "pending") return null;
+  if (host.console && standing.waits_for) askWhyNot(standing);
   const answer = async (answer, counter) => {
     const result = await call("answer_decision", { id, answer, counter, digest });
     pressing = false;
@@ -87,8 +90,16 @@ export function decision(standing, labels = {}) {
     "div.decision",
     reasons.length > 0 && h("p", reasons.join(" ")),
     vacant && h("p.muted", `Nobody else holds the role ${vacant.join(" or ")}. Invite them in Settings.`),
-    host.console ? choices(standing, answer, labels) : elsewhere(),
+    host.console ? choices({ ...standing, ...barred.get(standing.receipt) }, answer, labels) : elsewhere(),
   );
+}
+
+// A desk's result says which roles a decision waits for, but not whether the viewer can fill one.
+async function askWhyNot({ id, receipt }) {
+  if (barred.has(receipt)) return;
+  barred.set(receipt, {});
+  barred.set(receipt, await request("remit/why-not", { id }).catch(() => ({})));
+  if (barred.get(receipt).why_not) update();
 }
 
 const NOTIFICATIONS = {
@@ -113,6 +124,9 @@ addEventListener("message", ({ source, data }) => {
   } else {
     send({ id: data.id, error: { code: -32601, message: "A card has no such method." } });
   }
+});
+addEventListener("resize", () => {
+  if (shown && innerWidth && innerWidth !== drawnWidth) update(); // charts are drawn to the width
 });
 addEventListener("pointerdown", () => (pressing = true));
 for (const end of ["click", "pointercancel", "pointerout"]) {

@@ -198,10 +198,10 @@ export function choices(standing, answer, labels = {}) {
   const { accept = "Accept", decline = "Decline", counter } = labels;
   const offer = field("What to offer instead", "counter", "", { required: true });
   return [
-    standing.why_not && note(standing.why_not),
+    standing.why_not && h("p", h("strong", standing.why_not)),
     actions(
       !standing.why_not && button(accept, () => answer("accept"), "primary"),
-      button(decline, () => answer("decline")),
+      standing.may_decline !== false && button(decline, () => answer("decline")),
       countdown(standing.expires_at),
     ),
     counter && fold("Counter", form(offer, "Offer it", (given) => answer("counter", given.counter))),
