@@ -46,6 +46,7 @@ SYMBOLS = {
     "元": ("CNY",),
 }
 DASHES = str.maketrans("−–—‐‒’", "-----'")
+PLAIN = re.compile(r"[0-9]{1,18}(?:\.[0-9]{1,18})?")
 PARTS = re.compile(
     r"(?P<before>[^0-9]*?)(?P<figure>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)\.?"
     r"(?P<exponent>E[-+]?[0-9]{1,2})?(?P<after>[^0-9]*)"
@@ -73,8 +74,9 @@ def parse_amount(text: str, mark: str = "") -> Written:
 
     `mark` is the decimal mark where it is known, and a spelling that needs the other is refused.
     """
-    plain = unicodedata.normalize("NFKC", text[: AMOUNT_CHARACTERS_MAX + 1]).translate(DASHES)
-    parts = PARTS.fullmatch(plain.upper()) if len(text) <= AMOUNT_CHARACTERS_MAX else None
+    # Normalising would make digits of a footnote's `²` and of `½`.
+    fit = len(text) <= AMOUNT_CHARACTERS_MAX and "No" not in map(unicodedata.category, text)
+    parts = fit and PARTS.fullmatch(unicodedata.normalize("NFKC", text).translate(DASHES).upper())
     around = parts and _around(parts["before"], parts["after"])
     readings = {m: _digits(parts["figure"], m) for m in ".,"} if parts else {}
     possible = {m: Decimal(digits) for m, digits in readings.items() if digits}
@@ -95,7 +97,7 @@ def parse_number(value: str | int | float | Decimal) -> Decimal:
 
     The decimal mark is a point. A symbol or code stays with the value, for `Money.of` to check.
     """
-    if not isinstance(value, str):
+    if not isinstance(value, str) or PLAIN.fullmatch(value):
         return _bounded(Decimal(str(value)))
     written = parse_amount(value, ".")
     if not written.currencies:

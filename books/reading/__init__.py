@@ -4,7 +4,7 @@ table, workbook      any file as rows of text
 layouts, recognise   which row is the header, and what the file is
 rows, transactions, totals, outline      ledgers and journals
 budgets, balances, charts                budgets, reports by month and account lists
-signs, kinds, merge, imports             sides, account types, and the files as one set of books
+signs, kinds, reports, merge, imports    sides, account types, and the files as one set of books
 """
 
 from collections.abc import Sequence

@@ -228,8 +228,7 @@ def _period(table: Table, cells: Sequence[str]) -> str:
 def _add(book: Extract, account: Account, figures: dict[str, int]) -> None:
     known = book.accounts.get(account.path)
     if known and (known.type, known.code) != (account.type, account.code):  # `Freight`, in and out
-        path = f"{account.path} ({account.code})" if account.code else None
-        account = account._replace(path=path or f"{account.type.title()}:{account.path}")
+        account = account._replace(path=f"{account.path} ({account.code or 2})")
     book.accounts[account.path] = account
     monthly = book.monthly.setdefault(account.path, {})
     for month, figure in figures.items():

@@ -33,10 +33,12 @@ def read_chart(table: Table, layout: str = "account list") -> Extract:
     accounts, odd = [], []
     for line, cells in table.filled():
         text = table.cell(cells, "account", "title", "name", "description")
+        number = text if text.isdigit() and table.has("title") else ""
+        text = table.cell(cells, "title") if number else text
         stated = table.cell(cells, "type", "kind")
         if not stated or key(stated) in ("nonposting", "statistical") or TOTAL.match(stated):
             continue  # a title, a total or a footer
-        code = table.cell(cells, "code") or (cells[code_at] if code_at >= 0 else "")
+        code = table.cell(cells, "code") or number or (cells[code_at] if code_at >= 0 else "")
         try:
             account = names.account_named(text, (DOTTED, DASHED) if code else (DOTTED,), code)
         except ValueError as error:

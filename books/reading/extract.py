@@ -1,12 +1,14 @@
 """What one sheet holds, before it is joined with the others."""
 
 import datetime
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from books.ledger import Account, Ledger, Posting, Source
 from books.reading.table import File
 
+T = TypeVar("T")
 Holds = Literal["ledger", "accounts", "budget", "summary", "balances", "checklist"]
 
 
@@ -42,6 +44,7 @@ class Extract:
     postings: list[Posting] = field(default_factory=list)
     monthly: dict[str, dict[str, int]] = field(default_factory=dict)  # a budget's or a summary's
     opening: dict[str, int] | None = None  # balances on the morning of `first`
+    brought_in: list[Posting] = field(default_factory=list)  # an entry of opening balances
     first: datetime.date | None = None
     last: datetime.date | None = None
     currency: str = ""  # "" if the file does not say
@@ -61,6 +64,28 @@ class Extract:
         rows = len(self.postings) + self.replaced or len(self.monthly or self.accounts)
         proved, warnings = tuple(self.proved), tuple(self.warnings)
         return Source(self.name, self.layout, self.holds, rows, proved, warnings)
+
+    @property
+    def span(self) -> tuple[datetime.date, datetime.date]:
+        return self.first or datetime.date.max, self.last or datetime.date.min
+
+    def rename(self, paths: Mapping[str, str]) -> None:
+        new = {old: path for old, path in paths.items() if old != path}
+        if not new:
+            return
+
+        def keyed(figures: Mapping[str, T]) -> dict[str, T]:
+            return {new.get(path, path): value for path, value in figures.items()}
+
+        self.accounts = {
+            path: one._replace(path=path) for path, one in keyed(self.accounts).items()
+        }
+        self.monthly, self.signs = keyed(self.monthly), keyed(self.signs)
+        self.opening = self.opening and keyed(self.opening)
+        self.grown = {new.get(path, path) for path in self.grown}
+        self.postings = [
+            p._replace(account=new[p.account]) if p.account in new else p for p in self.postings
+        ]
 
 
 def counted(count: int, noun: str) -> str:

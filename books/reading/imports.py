@@ -32,17 +32,22 @@ def read_all(imports: Sequence[Sequence[File]], options: Options) -> Read:
                 ordered[extract] = None
         merge = Merge(list(ordered), currency)
         merge.ledger.change  # noqa: B018 (built now, so that no question waits for it)
-    lists = [f for files in imports for f in files if read[f][-1].holds == "checklist"]
+    lists = [f for files in imports for f in files if _has_checklist(read[f])]
     sources = {file: [extract.source for extract in own] for file, own in read.items()}
-    spent = {file for file, own in read.items() if set(own) <= set(merge.spent)}
+    replaced = set(merge.spent)
+    spent = {file for file, own in read.items() if replaced.issuperset(own)}
     return Read(merge.ledger, lists[-1] if lists else None, sources, spent)
 
 
 def _read(file: File, options: Options) -> list[Extract]:
     found = extracts(file, options, checklist_file.is_checklist)
-    if found[-1].holds == "checklist":
+    if _has_checklist(found):
         checklist_file.read_checklist(file)  # a faulty one fails the import
     return found
+
+
+def _has_checklist(found: Sequence[Extract]) -> bool:
+    return any(extract.holds == "checklist" for extract in found)
 
 
 def _main_currency(found: Sequence[Extract]) -> str:

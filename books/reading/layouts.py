@@ -21,7 +21,7 @@ HEADINGS = {
     " accounts, acct, account line, category",
     "title": "account name, account description, account title, gl account name, nominal name",
     "code": "account code, account id, account number, account no, account #, account num, acct #,"
-    " acct no, gl code, nominal code, nc",
+    " acct no, distribution account number, gl code, nominal code, nc",
     "type": "account type, distribution account type, account class, accnt type",
     "kind": "transaction type, txn type, type, source, jrnl",
     "entry": "txnidx, transaction id, txn id, trans id, trans #, trans no, transaction #,"
@@ -48,6 +48,7 @@ DOTTED = r"(?P<code>[\w.-]{1,12}) · (?P<name>.+)"
 DASHED = r"(?P<code>[A-Z]{0,3}\d[\w.-]{0,11}) - (?P<name>.+)"
 BRACKETED = r"(?P<name>.+) \((?P<code>[A-Z]{0,3}\d[\w.-]{0,11})\)"
 SPACED = r"(?P<code>\d[\d.-]{2,11}) (?P<name>.+)"
+XERO = (DASHED, BRACKETED)
 
 
 class Layout(NamedTuple):
@@ -57,25 +58,27 @@ class Layout(NamedTuple):
     name_ends: str = ""  # what follows the vendor, where the description begins with one
     signed: bool = False  # its amount column is debit positive, and is the one to read
     whole: bool = False  # the books from their first day, so every balance starts at nothing
-    converted: bool = True  # amounts are in the home currency, whatever a currency column says
+    converted: bool = False  # amounts are in the home currency, whatever a currency column says
     labelled: bool = False  # balances are rows like any other, told by their description
 
 
 LAYOUTS = (
-    Layout("hledger print", "txnidx", name_ends="|", signed=True, whole=True, converted=False),
-    Layout("GnuCash transactions", "amount num", signed=True, whole=True, converted=False),
-    Layout("Sage 50 General Ledger", "account id, balance", (DASHED,), " - ", labelled=True),
+    Layout("hledger print", "txnidx", name_ends="|", signed=True, whole=True),
+    Layout("GnuCash transactions", "amount num", signed=True, whole=True),
+    Layout(
+        "Sage 50 General Ledger", "account id, debit amt, balance", (DASHED,), " - ", labelled=True
+    ),
     Layout("Sage 50 journal", "account id, trans description", name_ends=" - "),
-    Layout("NetSuite General Ledger", "document number, type", (DASHED,)),
-    Layout("Xero Account Transactions", "source, description", (DASHED, BRACKETED), " - "),
-    Layout("Xero Account Transactions", "source, running balance", (DASHED, BRACKETED), " - "),
-    Layout("Xero Journal Report", "journal id, account code", (DASHED, BRACKETED), " - "),
-    Layout("QuickBooks Desktop Journal", "trans #"),
-    Layout("QuickBooks Online General Ledger", "transaction type, num, balance"),
-    Layout("QuickBooks Online Journal", "transaction type, num, debit"),
-    Layout("QuickBooks Desktop General Ledger", "type, num, split"),
+    Layout("NetSuite General Ledger", "document number, type, debit", (DASHED,), converted=True),
+    Layout("Xero Account Transactions", "source, description, debit", XERO, " - "),
+    Layout("Xero Account Transactions", "source, running balance", XERO, " - "),
+    Layout("Xero Journal Report", "journal id, account code", XERO, " - "),
+    Layout("QuickBooks Desktop Journal", "trans #", converted=True),
+    Layout("QuickBooks Online General Ledger", "transaction type, num, balance", converted=True),
+    Layout("QuickBooks Online Journal", "transaction type, num, debit", converted=True),
+    Layout("QuickBooks Desktop General Ledger", "type, num, split", converted=True),
 )
-FLAT = Layout("flat table", "", converted=False)
+FLAT = Layout("flat table", "")
 
 REPORT_WORDS = re.compile(
     r"\b(?:ledger|journal|transactions?|report|budgets?|profit|balance|account|accounts|export\w*"
@@ -118,7 +121,7 @@ class Table:
 
     @cached_property
     def layout(self) -> Layout:
-        keys = set(map(key, self.header))
+        keys = {*map(key, self.header), *(role for role in FIGURES if role in self.columns)}
         known = (one for one in LAYOUTS if keys >= set(map(key, one.headings.split(","))))
         return next(known, FLAT)
 

@@ -8,8 +8,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from books.ledger import Account, Type
 from books.reading.layouts import BRACKETED, DASHED, DOTTED, SPACED
 
+ACCOUNTS_MAX = 100_000
 ACCOUNT_CHARACTERS_MAX = 500
 ACCOUNT_LEVELS_MAX = 20
+NAMESAKES_MAX = 50  # of accounts with one name, only so many are compared
 NUMBERINGS = (DOTTED, DASHED, BRACKETED, SPACED)
 
 # The types that QuickBooks, IIF, Xero, NetSuite, Sage and GnuCash state. The first match wins.
@@ -201,7 +203,7 @@ def matched(
     found: dict[str, list[str]] = {path: [] for path in left}
 
     def give(path: str, candidates: Sequence[str]) -> None:
-        candidates = [other for other in candidates[:50] if other in free]
+        candidates = [other for other in candidates if other in free]
         found[path] = candidates or found[path]
         if len(candidates) == 1:
             del left[path], free[candidates[0]]
@@ -211,22 +213,27 @@ def matched(
         for other in free.values() if left else ():
             index[theirs(other)].append(other.path)
         for one in list(left.values()):
-            give(one.path, index.get(ours(one) or None, ()))
+            alike = index.get(ours(one) or None, [])[:NAMESAKES_MAX]
+            sure = (
+                p for p in alike if not by_ending or known[p].guessed or _typed_alike(one, known[p])
+            )
+            give(one.path, list(sure))
     leaves = defaultdict(list)
     for path in free if by_ending and left else ():
         leaves[spelling(leaf(unnumbered(path)))].append(path)
     for one in sorted(left.values(), key=lambda one: -one.path.count(":")) if by_ending else ():
-        alike = leaves.get(spelling(leaf(unnumbered(one.path))), [])[:50]
+        alike = leaves.get(spelling(leaf(unnumbered(one.path))), [])[:NAMESAKES_MAX]
         give(one.path, [path for path in alike if _may_be(one, known[path])])
     return found
 
 
 def _may_be(one: Account, other: Account) -> bool:
     ours, theirs = (":" + spelling(unnumbered(account.path)) for account in (one, other))
-    typed = Type.UNKNOWN not in (one.type, other.type)
-    return (ours.endswith(theirs) or theirs.endswith(ours)) and not (
-        typed and one.type is not other.type
-    )
+    return (ours.endswith(theirs) or theirs.endswith(ours)) and _typed_alike(one, other)
+
+
+def _typed_alike(one: Account, other: Account) -> bool:
+    return Type.UNKNOWN in (one.type, other.type) or one.type is other.type
 
 
 def _says(name: str, words: str) -> bool:

@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from books.ledger import Account
-from books.reading.names import ACCOUNT_LEVELS_MAX, leaf, spelling, unnumbered
+from books.reading.names import ACCOUNT_LEVELS_MAX, NAMESAKES_MAX, leaf, spelling, unnumbered
 
-NAMESAKES_MAX = 20
 TOTAL = re.compile(r"(?:grand |report |sub-?)?totals?(?: for | - |: ?| |$)(.*)", re.I | re.S)
 BRANCH = re.compile(r" with sub(?:-? ?accounts|s)$", re.I)
 

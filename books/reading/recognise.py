@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
+from books.exports import csv_text
 from books.reading import budgets
 from books.reading.balances import read_trial_balance
 from books.reading.charts import read_chart, read_iif
@@ -20,21 +21,24 @@ def extracts(file: File, options: Options, is_checklist: Callable[[File], bool])
     """All that the file holds. A workbook may also have sheets of notes."""
     found: list[Extract] = []
     unknown: list[tuple[Sheet, list[Table]]] = []
+    checklist = Extract(file.name, "close checklist", "checklist")
     try:
         heads = [(sheet, _candidates(sheet)) for sheet in sheets(file)]
     except Unreadable:
         if is_checklist(file):  # TOML is no table
-            return [Extract(file.name, "close checklist", "checklist")]
+            return [checklist]
         raise
     for sheet, tables in heads:
         found += (read := list(_read(sheet, tables, options)))
         unknown += [] if read else [(sheet, tables)]
-    if unknown and is_checklist(file):
-        return [*found, Extract(file.name, "close checklist", "checklist")]
     skipped = []
     for sheet, tables in unknown:
-        found += (read := list(_read_loosely(tables, options)))
-        skipped += [] if read else [sheet.name]
+        if is_checklist(file if len(heads) == 1 else _head_of(file, tables)):
+            found.append(checklist)
+        elif read := list(_read_loosely(tables, options)):
+            found += read
+        else:
+            skipped.append(sheet.name)
     if not found:
         raise _unrecognised(file, unknown[0][1] if unknown else [])
     if skipped:
@@ -50,6 +54,11 @@ def _candidates(sheet: Sheet) -> list[Table]:
             raise Unreadable.at(sheet.name, line, f"a row has at most {COLUMNS_MAX:,} cells")
         head.append((line, cells))
     return [Table(sheet, head[:at], *row) for at, row in enumerate(head)]
+
+
+def _head_of(file: File, tables: Sequence[Table]) -> File:
+    """One sheet's first rows as a file, to ask about that sheet alone."""
+    return File(file.name, csv_text(table.header for table in tables).encode())
 
 
 def _read(sheet: Sheet, tables: Sequence[Table], options: Options) -> Iterator[Extract]:
@@ -71,7 +80,7 @@ def _read(sheet: Sheet, tables: Sequence[Table], options: Options) -> Iterator[E
 def _is_long_budget(table: Table) -> bool:
     if not (table.has(*ACCOUNT) and table.has("period", "date") and table.has("budget", "amount")):
         return False
-    if table.has("budget") or not table.has("date"):
+    if not table.has("date") or not table.has("amount", "debit"):
         return True
     if table.layout is not FLAT or table.has("debit", "entry", "name", "description", "memo"):
         return False

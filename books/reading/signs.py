@@ -19,50 +19,51 @@ from money import Money
 
 UNKNOWN_SIDES_MAX = 10  # in one equation that is solved by trying every choice
 TRIALS_MAX = 500_000
+ROUNDS_MAX = 20
 KNOWN = ""  # stands for all the accounts whose side is given
 FLOWS = (Type.INCOME, Type.EXPENSE, Type.UNKNOWN)
 
 Key = Callable[[Posting], Hashable]
 DAY: Key = attrgetter("date")
+ENTRY: Key = attrgetter("entry")
 
 
 def prove_balance(book: Extract, types: Mapping[str, Type]) -> None:
     """Leave the book's amounts debit positive, or raise. `types` are those that files state."""
     if len(set(map(attrgetter("currency"), book.postings))) > 1:
-        return _prove_each_currency(book)
-    if _prove_entries(book):
-        return None
-    faults = _unbalanced(book.postings, DAY)
-    if faults and not book.sided and _take_sides(book, types):
-        return None
-    if not total(book.postings) and (book.sided or not book.sectioned or not faults):
-        book.proved.append(f"Debits equal credits{'' if faults else ' on every day'}.")
-    elif book.partial or _is_one_sided(book, types, faults):
+        _prove_each_currency(book)
+        return
+    entries = _faulty_entries(book)
+    if entries == []:
+        count = len(set(map(ENTRY, book.postings)))
+        book.proved.append(f"Debits equal credits in {counted(count, 'transaction')}.")
+        return
+    days = _unbalanced(book.postings, DAY)
+    if days and not book.sided and _take_sides(book, types):
+        return
+    if not entries and not total(book.postings):
+        book.proved.append(f"Debits equal credits{'' if days else ' on every day'}.")
+    elif book.partial or (days and _is_one_sided(book, types, days)):
         book.partial = True
-        book.warnings.append(
-            "It has only some accounts' postings, so debits could not be proved equal to credits."
-        )
+        book.warnings.append("Some postings have no other side, so no balance could be proved.")
     else:
-        raise _out_of_balance(book, faults[0])
-    return None
+        raise _out_of_balance(book, (entries or days)[0])
 
 
-def _prove_entries(book: Extract) -> bool:
-    """Whether every transaction balances. Ids that mostly do not are no transactions' ids."""
-    postings, entry = book.postings, attrgetter("entry")
-    ids = list(map(entry, postings))
+def _faulty_entries(book: Extract) -> list[list[Posting]] | None:
+    """The transactions that do not balance, or None if the file has no transaction ids."""
+    postings = book.postings
+    ids = list(map(ENTRY, postings))
     if not all(ids):
-        return False
+        return None
     running = accumulate(map(attrgetter("amount"), postings))
-    in_runs = not any(compress(running, map(ne, ids, [*ids[1:], None])))
-    faults = [] if in_runs else _unbalanced(postings, entry)
-    if not faults:
-        book.proved.append(f"Debits equal credits in {counted(len(set(ids)), 'transaction')}.")
-    elif _mostly(faults, postings, entry) and not total(postings):
-        book.postings = [posting._replace(entry="") for posting in postings]
-    elif not book.partial and not _mostly(faults, postings, entry) and book.sided:
-        raise _out_of_balance(book, faults[0])
-    return not faults
+    if not any(compress(running, map(ne, ids, [*ids[1:], None]))):  # zero wherever the id changes
+        return []
+    faults = _unbalanced(postings, ENTRY)
+    if 2 * len(faults) > len(set(ids)) and 2 * sum(len(f) == 1 for f in faults) > len(faults):
+        book.postings = [posting._replace(entry="") for posting in postings]  # they number rows
+        return None
+    return faults
 
 
 def _prove_each_currency(book: Extract) -> None:
@@ -81,10 +82,6 @@ def _groups(postings: Iterable[Posting], key: Key) -> Iterable[list[Posting]]:
 
 def _unbalanced(postings: Sequence[Posting], key: Key) -> list[list[Posting]]:
     return [group for group in _groups(postings, key) if total(group)]
-
-
-def _mostly(faults: Sequence[object], postings: Sequence[Posting], key: Key) -> bool:
-    return 2 * len(faults) > len(set(map(key, postings)))
 
 
 def _out_of_balance(book: Extract, group: Sequence[Posting]) -> Unreadable:
@@ -165,8 +162,9 @@ class _Sides:
         book = self._book
         self._join_pairs()
         days = [self._by_account(g) for g in _groups(book.postings, attrgetter("date", "kind"))]
-        while sum(map(self._solve, days)):
-            pass
+        for _ in range(ROUNDS_MAX):
+            if not sum(map(self._solve, days)):
+                break
         moving = {self._find(path)[0] for day in days for path, net in day.items() if net}
         doubtful = self._anchor(moving)
         self._solve(book.opening or {})
@@ -230,11 +228,14 @@ class _Sides:
             type, strong = suggested_type(root)
             if top in votes and type is not Type.UNKNOWN:
                 votes[top][sign * type.sign] += 3 if strong else 1
-        doubtful = []
+        doubtful = set()
+        sets = {path: self._find(path)[0] for path in self._book.accounts}
         for top, tally in votes.items():
             side = 1 if tally[1] >= tally[-1] else -1
-            against = 3 * tally[-side] if self._book.sectioned else 1000 * tally[-side]
-            if tally[side] < max(2, against):
-                doubtful += [path for path in self._book.accounts if self._find(path)[0] == top]
+            # In a flat table, a name that disagrees more likely shows a wrong sign.
+            if tally[side] < max(2, 3 * tally[-side]) or (
+                tally[-side] and not self._book.sectioned
+            ):
+                doubtful.add(top)
             self._join(KNOWN, top, side)
-        return doubtful
+        return [path for path, top in sets.items() if top in doubtful]

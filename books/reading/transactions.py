@@ -7,13 +7,14 @@ from itertools import chain, compress, pairwise, repeat
 from operator import sub
 from typing import TypeVar
 
-from books.ledger import Account, Posting, Type, month_of
+from books.ledger import Account, Posting, Type, month_of, total
 from books.reading import names
 from books.reading.dates import date_reader, date_within, month_named
 from books.reading.extract import Extract, Options, counted
 from books.reading.figures import CURRENCY_ASSUMED, Figures
 from books.reading.layouts import FLAT, Table
 from books.reading.rows import Rows
+from books.reading.table import Unreadable
 from books.reading.totals import Printed, Sections, Sums
 from money import places
 
@@ -25,6 +26,15 @@ OPENING = re.compile(r"(opening|beginning|starting)[ -]bal|brought forward", re.
 
 def read_transactions(table: Table, options: Options) -> Extract:
     return _Reader(table, options).book
+
+
+def _opening_entry(book: Extract) -> list[Posting]:
+    """The first day's postings that bring in balances, as a year's first journal entry does."""
+    day = [p for p in book.postings[:1000] + book.postings[1000:][-1000:] if p.date == book.first]
+    named = {p for p in day if OPENING.search(f"{p.account} {p.name} {p.memo}")}
+    entries = {p.entry for p in named} - {""}
+    found = [p for p in day if p in named or p.entry in entries]
+    return next((group for group in (found, day) if named and not total(group)), [])
 
 
 class _Reader:
@@ -134,8 +144,9 @@ class _Reader:
     def _read_currencies(self, figures: Figures) -> list[str]:
         table, size = self._table, self._size
         each = [""]
-        if "currency" in self._columns and not (table.layout.converted or table.currency):
+        if "currency" in self._columns and not table.currency:
             each = self._each("currency", figures.currency_of)
+            each = [""] if table.layout.converted and len(set(each)) > 1 else each
         if not any(each) and len(figures.currencies) > 1:
             marked = figures.each_currency()
             sides = (marked[at * size : (at + 1) * size] for at in range(len(self._rows.amounts)))
@@ -220,8 +231,8 @@ class _Reader:
                 cells, lambda cell: self._note(self._account(cell)) if ":" in cell else ""
             )
             paths = [whole or path for whole, path in zip(named, paths, strict=True)]
-        total = sections.grand_total
-        self.book.partial = bool(total and total.net and self.book.sided)
+        grand = sections.grand_total
+        self.book.partial = bool(grand and grand.net and self.book.sided)
         return paths
 
     def _by_row(self) -> list[str]:
@@ -270,6 +281,8 @@ class _Reader:
 
     def _note(self, account: Account, stated: str = "") -> str:
         known = self.book.accounts.get(account.path)
+        if len(self.book.accounts) > names.ACCOUNTS_MAX:
+            raise Unreadable(f"{self.book.name} has over {names.ACCOUNTS_MAX:,} accounts.")
         if account.path and not (known and known.code):
             type = names.stated_type(stated, account.path) if stated.strip() else Type.UNKNOWN
             self.book.accounts[account.path] = account._replace(type=type)
@@ -280,7 +293,8 @@ class _Reader:
         self.book.first, self.book.last = min(months), max(months)
         periods = list(map(months.__getitem__, dates))
         if "period" in self._columns:
-            named = self._each("period", month_named)
+            # Only a month's name is sure: `2026-07` may be the seventh month of a financial year.
+            named = self._each("period", lambda text: text.lower().islower() and month_named(text))
             periods = [period or month for period, month in zip(named, periods, strict=True)]
         if "" in accounts:
             self._place_strays(accounts)
@@ -341,10 +355,10 @@ class _Reader:
         if book.first is None or book.last is None:
             return
         notes = [m.label for m in self._rows.marks[-5:] if m.position == self._size and m.label]
-        opens = [p for p in book.postings[:500] if p.date == book.first]
-        opened = any(OPENING.search(f"{p.account} {p.name} {p.memo}") for p in opens)
-        if book.opening is None and (table.layout.whole or table.says("all dates") or opened):
-            book.opening = {}
+        if book.opening is None:
+            book.brought_in = _opening_entry(book)
+            from_nothing = table.layout.whole or table.says("all dates") or book.brought_in
+            book.opening = {} if from_nothing else None
         if table.span:
             exported = min(filter(None, map(date_within, notes)), default=table.span[1])
             book.first = min(book.first, table.span[0] or book.first)

@@ -16,6 +16,7 @@ from books.reading.formulas import Place, column_index, evaluate
 from books.reading.table import COLUMNS_MAX, File, Sheet, Unreadable
 
 UNPACKED_BYTES_MAX = 512 * 2**20
+UNPACKED_RATIO_MAX = 100  # real workbooks unpack to 10 or 20 times their size
 WORKBOOK_CELLS_MAX = 30_000_000
 CHUNK_BYTES = 2**16
 DATE_FORMATS = {*range(14, 18), 22, *range(27, 37), *range(50, 59)}  # ECMA-376 part 1, 18.8.30
@@ -63,10 +64,9 @@ class _Grid:
 class _Xlsx:
     def __init__(self, file: File) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(file.content))
-        if sum(part.file_size for part in self._archive.infolist()) > UNPACKED_BYTES_MAX:
-            raise Unreadable(
-                f"{file.name} unpacks to over {UNPACKED_BYTES_MAX >> 20} MB. Export it as CSV."
-            )
+        limit = min(UNPACKED_BYTES_MAX, UNPACKED_RATIO_MAX * max(len(file.content), 2**17))
+        if sum(part.file_size for part in self._archive.infolist()) > limit:
+            raise Unreadable(f"{file.name} unpacks to over {limit >> 20} MB. Export it as CSV.")
         self._grid = _Grid(file.name)
         self._paths = {
             key: posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
