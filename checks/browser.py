@@ -7,6 +7,7 @@ Every test also fails on a console error, a request to another host or a serious
 """
 
 import argparse
+import itertools
 import re
 import shutil
 import sys
@@ -28,6 +29,18 @@ PAGE_BYTES_MAX = 200_000
 AXE = """() => axe.run({iframes: false, resultTypes: ["violations"]}).then(({violations}) =>
   violations.filter((v) => ["serious", "critical"].includes(v.impact))
     .map((v) => `${v.id}: ${v.nodes[0].html.slice(0, 160)} ${v.nodes[0].failureSummary}`))"""
+OTHER_HOST = """([srcdoc, result]) => {
+  const frame = Object.assign(document.createElement("iframe"), {srcdoc, width: 600, height: 700});
+  frame.sandbox = "allow-scripts";
+  const send = (message) => frame.contentWindow.postMessage({jsonrpc: "2.0", ...message}, "*");
+  onmessage = ({data: {id, method, params}}) => {
+    if (method === "ui/initialize") send({id, result: {hostInfo: {name: "Other"}}});
+    if (method === "ui/open-link") document.title = params.url;
+    if (method.endsWith("/initialized"))
+      send({method: "ui/notifications/tool-result", params: result});
+  };
+  document.body.append(frame);
+}"""
 
 options = argparse.Namespace()
 expect.set_options(timeout=30_000)
@@ -194,7 +207,7 @@ class Calls(BrowserCase):
         return self.card("call")
 
     def ends(self, call, words):
-        expect(call.locator("body")).to_contain_text(words, timeout=120_000)
+        expect(call.locator("body")).to_contain_text(words, timeout=60_000)
 
     def test_a_return_in_japanese_is_heard_in_japanese(self):
         self.page.evaluate("window.said = []; speechSynthesis.speak = (u) => said.push(u.lang); 0")
@@ -203,14 +216,14 @@ class Calls(BrowserCase):
             "Call Sakura Denki in Japanese and return my rice cooker for a full refund,"
             " no store credit"
         )
-        self.ends(call, "Declined")
+        self.ends(call, "It crosses a red line")
         self.inspect("japanese-call")
-        self.ends(call, "Reference")
+        self.ends(call, "Succeeded")
         self.assertLessEqual({"en", "ja"}, set(self.page.evaluate("said")))
 
     def test_declining_a_fee(self):
         call = self.dial("Call Streamly Plus and cancel my subscription")
-        self.ends(call, "Put to you")
+        self.ends(call, "Needs your yes")
         self.inspect("fee")
         self.page.add_locator_handler(
             self.page.get_by_role("button", name="Decline"), lambda button: button.click()
@@ -220,7 +233,7 @@ class Calls(BrowserCase):
 
     def test_a_flight_change_decided_on_its_own_page(self):
         self.dial("Call Aerolinea Condor in Spanish and move my flight to Friday, up to 80 dollars")
-        self.page.locator(".need a.title").click(timeout=120_000)
+        self.page.locator(".need a.title").click(timeout=60_000)
         self.sees(self.page.locator(".page"), "left")
         self.inspect("decision")
         self.press(self.page.locator(".page"), "Accept")
@@ -236,9 +249,29 @@ class Calls(BrowserCase):
         self.sees(self.page.get_by_role("region", name="Needs you"), "Northwind")
 
     def test_a_scam_becomes_a_message(self):
-        self.say("Play a scam call")
+        self.open("Calls")
+        self.press(self.page, "A scam rings you")
         self.ends(self.card("call"), re.compile("scam", re.I))
         self.inspect("scam")
+
+    def test_a_stranger_rings(self):
+        self.say("Play an unknown call")
+        self.press(self.card("call"), "Take a message")
+        self.ends(self.card("call"), "Agreed")
+
+    def test_editing_a_mandate_and_taking_over(self):
+        self.say("Call Streamly Plus and cancel my subscription")
+        mandate = self.card("mandate")
+        mandate.get_by_text("Edit", exact=True).click()
+        mandate.get_by_label("Most to pay").fill("12")
+        self.press(mandate, "Save")
+        self.sees(mandate.locator(".rows"), "$12")
+        self.inspect("mandate")
+        self.press(mandate, "Play the other side")
+        self.press(self.card("call"), "Let me talk")
+        self.card("call").get_by_label("Your words").fill("Good morning")
+        self.press(self.card("call"), "Tell them")
+        self.sees(self.card("call").get_by_role("log"), "Good morning")
 
 
 class Console(BrowserCase):
@@ -255,9 +288,10 @@ class Console(BrowserCase):
             self.page.goto(self.url + path)
             expect(self.page.get_by_role("heading", level=1).last).to_be_visible()
             expect(self.page.locator(".page .columns .slot:empty")).to_have_count(0)
-            for size, (width, height) in SIZES.items():
-                self.page.set_viewport_size({"width": width, "height": height})
-                scheme = "dark" if size == "laptop" else "light"
+            for size, scheme in itertools.product(SIZES, ("light", "dark")):
+                self.page.set_viewport_size(
+                    dict(zip(("width", "height"), SIZES[size], strict=True))
+                )
                 self.page.emulate_media(color_scheme=scheme)
                 self.page.wait_for_timeout(300)  # for the cards to hear of both
                 self.inspect(f"{path.split('/')[1] or 'home'}-{size}-{scheme}")
@@ -329,6 +363,46 @@ class Console(BrowserCase):
         self.press(stranger.locator(".page"), "Approve")
         self.sees(stranger, "answer is recorded")
         self.expect_refusals(401)
+
+    def test_in_another_host_a_card_links_to_the_decision(self):
+        terms = {"amount": "6000", "account": "rent", "vendor": "Acme"}
+        token = self.token("test", "agent")
+        result = self.result(token, "accrual_propose", **terms)
+        uri = {"uri": result["_meta"]["ui"]["resourceUri"]}
+        html = self.rpc(token, "resources/read", uri)["result"]["contents"][0]["text"]
+        self.page.goto("about:blank")
+        self.page.evaluate(OTHER_HOST, [html, result])
+        card = self.page.frame_locator("iframe")
+        self.press(card, "Decide in Remit")
+        expect(self.page).to_have_title(result["structuredContent"]["link"])
+        expect(card.get_by_role("button", name="Approve")).to_have_count(0)
+
+    def test_a_token_is_made_and_revoked(self):
+        self.open("Settings")
+        self.page.get_by_text("Make a token for an assistant").click()
+        self.page.get_by_label("Name", exact=True).last.fill("Desk assistant")
+        self.press(self.page, "Make the token")
+        token = self.page.get_by_label("Use this as the bearer token").input_value()
+        self.assertTrue(self.call(token, "get_settings")["agent"])
+        self.inspect("credentials")
+        self.press(self.page.get_by_role("listitem").filter(has_text="Desk assistant"), "Revoke")
+        expect(self.page.get_by_text("Desk assistant")).to_have_count(0)
+        self.assertIsNone(self.gate.people.authenticate(token))
+
+    def test_a_new_rule_and_a_preference(self):
+        self.open("Settings")
+        form = self.page.locator("details", has_text="Add a rule")
+        form.get_by_text("Add a rule").click()
+        form.get_by_label("With").fill("Acme")
+        self.press(form, "Preview")
+        self.press(form, "Save this change")
+        self.sees(self.page, "That is changed")
+        self.assertEqual(self.propose()["status"], "refused")
+        self.page.get_by_label("Whoever asked").check()
+        self.inspect("preferences")
+        self.press(self.page, "Save preferences")
+        expect(self.page.get_by_text("That is changed")).to_have_count(2)
+        self.assertTrue(self.gate.settings.get("self_approval"))
 
     def test_a_spoken_question(self):
         self.page.add_init_script(

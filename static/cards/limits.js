@@ -6,7 +6,8 @@ import { isOn, limitOf, ruleWords, verdictBadge } from "../kit/records.js";
 
 card(({ person, roles, rules }) => {
   const limits = rules.filter((rule) => isOn(rule) && limitOf(rule) != null);
-  const line = (rule) => h("li.spread", ruleWords(rule), h("span.marks", verdictBadge(rule.verdict)));
+  const line = (rule) =>
+    h("li.spread", ruleWords(rule), h("span.marks", verdictBadge(rule.verdict)));
   return [
     heading("Your limits", `For ${person}, as ${roles.join(", ")}`),
     limits.length ? h("ul.list", limits.map(line)) : empty("No limit is set."),

@@ -7,5 +7,8 @@ import { recordLine } from "../kit/records.js";
 card(({ records, cursor }) => [
   heading("The log", cursor && "The newest records. The log goes further back."),
   records.length === 0 && empty("No record matches."),
-  h("div.list", records.map((record) => recordLine(record))),
+  h(
+    "div.list",
+    records.map((record) => recordLine(record)),
+  ),
 ]);

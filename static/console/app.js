@@ -42,8 +42,16 @@ wishes.show = async (name, args, words) => {
   const answer = await callTool(name, args, words, !home.hidden);
   if (answer.result.isError) throw new Error(answer.speech);
   if (!home.hidden) return addOpened(answer);
-  const close = h("button.round", { "aria-label": "Close", onclick: () => dialog.close() }, icon("close"));
-  fill(dialog, h("div.spread", h("p.speech", answer.speech), close), answer.cards.map((card) => cardFrame(card)));
+  const close = h(
+    "button.round",
+    { "aria-label": "Close", onclick: () => dialog.close() },
+    icon("close"),
+  );
+  fill(
+    dialog,
+    h("div.spread", h("p.speech", answer.speech), close),
+    answer.cards.map((card) => cardFrame(card)),
+  );
   if (!dialog.open) dialog.showModal();
 };
 

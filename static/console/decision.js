@@ -23,7 +23,10 @@ export async function view(page, signal) {
     redraw(terms, drawn(decision, answered));
     if (decision.status === "pending" || !decision.tool || sequel.firstChild) return;
     const { cards } = await callTool(decision.tool, { id });
-    fill(sequel, cards.map((card) => cardFrame(card)));
+    fill(
+      sequel,
+      cards.map((card) => cardFrame(card)),
+    );
   };
   await load();
   onChange(load, signal);
@@ -36,12 +39,18 @@ function drawn(decision, answered) {
   const pending = status === "pending";
   const why = reasons.length > 0 && h("p", reasons.join(" "));
   const story = h("a", { href: `/log?id=${id}` }, "Its whole story in the log");
-  const labels = { counter: desk === "calls" && decision.card !== "mandate" };
   return [
     heading(sentence(title), `${sentence(desk)} · for ${person}`, badge(status), demoMark(demo)),
     rows(decision.rows),
-    pending && h("div.decision", why, answering(decision, answered, labels)),
+    pending && h("div.decision", why, answering(decision, answered)),
     status === "refused" && note(why, "bad"),
-    fold("The record", rows([["Rules", rules.join(", ")], ["Receipt", h("code", receipt)], ["Log", story]])),
+    fold(
+      "The record",
+      rows([
+        ["Rules", rules.join(", ")],
+        ["Receipt", h("code", receipt)],
+        ["Log", story],
+      ]),
+    ),
   ];
 }

@@ -1,6 +1,6 @@
 // A desk's page: its reading tools, each on its card, kept up to date.
 import { fill, h } from "../kit/dom.js";
-import { demoMark, failure, note } from "../kit/pieces.js";
+import { actions, button, demoMark, failure, note, section } from "../kit/pieces.js";
 import { cardFrame, deliver, wishes } from "./frames.js";
 import { icon } from "./icons.js";
 import { callTool, onChange, post, renewSession, session } from "./server.js";
@@ -19,8 +19,8 @@ const PAGES = {
     title: "Payments",
     about: "Nothing is sent until you confirm it, and nothing is sent twice.",
     columns: [
-      ["find_transaction_capabilities", "list_transactions"],
-      ["get_spending", "list_recipients", "payment_statement"],
+      ["get_spending", "list_transactions", "payment_statement"],
+      ["find_transaction_capabilities", "list_recipients"],
     ],
   },
   calls: {
@@ -32,13 +32,31 @@ const PAGES = {
   },
 };
 
+// In the demo: a sentence to draft a call from, or the scene of a call that comes in.
+const CALL_SCENES = {
+  "A return in Japanese":
+    "Call Sakura Denki in Japanese and return my rice cooker for a full refund, no store credit",
+  "A cancellation fee": "Call Streamly Plus and cancel my subscription",
+  "A flight in Spanish":
+    "Call Aerolinea Condor in Spanish and move my flight to Friday, up to 80 dollars",
+  "A delivery window": "Call Parcel Hop and move my delivery to tomorrow between 2 and 4",
+  "A late refund": "Call Northwind Outfitters and chase my refund",
+  "A scam rings you": { scene: "scam" },
+  "A stranger rings you": { scene: "unknown" },
+};
+
 export function view(page, signal) {
   const desk = location.pathname.slice(1);
-  if (!session.desks[desk]) throw new Error(`The ${desk} desk is off, or your role does not reach it.`);
+  if (!session.desks[desk])
+    throw new Error(`The ${desk} desk is off, or your role does not reach it.`);
   const { title, about, columns, top, opens } = PAGES[desk];
   const id = new URLSearchParams(location.search).get("id");
   const mark = h("span", demoMark(session.desks[desk].demo));
-  const column = (tools) => h("div.column", tools.map((name) => slot(name, {}, signal)));
+  const column = (tools) =>
+    h(
+      "div.column",
+      tools.map((name) => slot(name, {}, signal)),
+    );
   fill(
     page,
     h("header", h("div.marks", h("h1", title), mark), h("p.muted", about)),
@@ -71,8 +89,15 @@ function dropZone(mark) {
     fill(outcome, note(`Reading ${[...files].map((file) => file.name).join(", ")}…`));
     try {
       const { summary, proved = [], warnings = [] } = await post("/books/import", body);
-      const proofs = h("ul", proved.map((words) => h("li", words)));
-      fill(outcome, note([h("strong", summary), proofs], "good"), warnings.map((words) => note(words, "warn")));
+      const proofs = h(
+        "ul",
+        proved.map((words) => h("li", words)),
+      );
+      fill(
+        outcome,
+        note([h("strong", summary), proofs], "good"),
+        warnings.map((words) => note(words, "warn")),
+      );
       await renewSession();
       fill(mark, demoMark(session.desks.books.demo));
     } catch (error) {
@@ -80,7 +105,11 @@ function dropZone(mark) {
     }
     chooser.value = "";
   };
-  const chooser = h("input.unseen", { type: "file", multiple: true, onchange: () => upload(chooser.files) });
+  const chooser = h("input.unseen", {
+    type: "file",
+    multiple: true,
+    onchange: () => upload(chooser.files),
+  });
   const hover = (over) => (event) => {
     event.preventDefault();
     zone.classList.toggle("over", over);
@@ -99,7 +128,11 @@ function dropZone(mark) {
 
 function errandBox() {
   const placeholder = "Call my gym and cancel my membership. No fees.";
-  const input = h("input", { "aria-label": "What the call should do", placeholder, required: true });
+  const input = h("input", {
+    "aria-label": "What the call should do",
+    placeholder,
+    required: true,
+  });
   const problem = h("div");
   const draft = async (event) => {
     event.preventDefault();
@@ -108,5 +141,16 @@ function errandBox() {
       fill(problem, failure(error));
     });
   };
-  return h("div.stack", h("form.composer", { onsubmit: draft }, input, h("button.primary", "Draft the call")), problem);
+  const play = (label, scene) =>
+    typeof scene === "string"
+      ? wishes.show("draft_task", { request: scene }, label)
+      : wishes.show("simulate_call", scene, label);
+  const scenes = Object.entries(CALL_SCENES).map(([label, scene]) =>
+    button(label, () => play(label, scene), "chip"),
+  );
+  return [
+    h("form.composer", { onsubmit: draft }, input, h("button.primary", "Draft the call")),
+    problem,
+    session.desks.calls.demo && section("Try a scene", actions(scenes)),
+  ];
 }

@@ -104,7 +104,11 @@ function suggest({ suggestions }) {
   const lines = (texts) => texts.map((text) => button(text, () => say(text), "idea"));
   const scene = ([desk, texts]) => {
     const name = h("h2", icon(desk), PITCHES[desk] ?? sentence(desk));
-    return h("section.panel", h("div.spread", name, demoMark(session.desks[desk].demo)), lines(texts));
+    return h(
+      "section.panel",
+      h("div.spread", name, demoMark(session.desks[desk].demo)),
+      lines(texts),
+    );
   };
   const idea = ([desk, texts]) => h("div", h("h3", icon(desk), sentence(desk)), lines(texts));
   fill(scenes, groups.map(scene));
@@ -146,7 +150,10 @@ function showAnswer(reply, answer, options) {
     link && cards.length === 0 && h("p", h("a.button", { href: link }, "Open the page")),
     calls.length ? fold(`${by} · ${count}`, exchanges(calls)) : h("p.by", by),
   );
-  fill(chips, suggestions.map((text) => button(text, () => say(text), "chip")));
+  fill(
+    chips,
+    suggestions.map((text) => button(text, () => say(text), "chip")),
+  );
 }
 
 // Keep the newest turn in view as its card grows, until the person scrolls for themselves.

@@ -10,7 +10,11 @@ export async function view(page, signal) {
   const id = new URLSearchParams(location.search).get("id") ?? undefined;
   const list = h("div.panel.card");
   const verdict = h("div", { role: "status" });
-  const input = h("input", { type: "search", "aria-label": "Search the log", placeholder: "A vendor, person, amount or rule" });
+  const input = h("input", {
+    type: "search",
+    "aria-label": "Search the log",
+    placeholder: "A vendor, person, amount or rule",
+  });
   let records = [];
   let query, paged;
 
@@ -18,11 +22,19 @@ export async function view(page, signal) {
     const found = await tool("audit_trail", { id, query, cursor, limit: PAGE_RECORDS });
     records = cursor ? [...records, ...found.records] : found.records;
     paged = Boolean(cursor);
-    const story = (record) => !id && record.id && h("p", h("a", { href: `/log?id=${record.id}` }, "This operation's whole story"));
+    const story = (record) =>
+      !id &&
+      record.id &&
+      h("p", h("a", { href: `/log?id=${record.id}` }, "This operation's whole story"));
     const none = found.cursor ? "No match so far." : "No record matches.";
     redraw(
       list,
-      records.length ? h("div.list", records.map((record) => recordLine(record, story(record)))) : empty(none),
+      records.length
+        ? h(
+            "div.list",
+            records.map((record) => recordLine(record, story(record))),
+          )
+        : empty(none),
       found.cursor && actions(button("Look further back", () => load(found.cursor))),
     );
   };
@@ -50,7 +62,8 @@ export async function view(page, signal) {
 async function verify(place) {
   fill(place, note("Checking every record…"));
   const { holds, records, head, cause } = await post("/console/verify").finally(() => fill(place));
-  if (!holds) return fill(place, note([h("strong", "The log does not hold: "), `${cause}.`], "bad"));
+  if (!holds)
+    return fill(place, note([h("strong", "The log does not hold: "), `${cause}.`], "bad"));
   const words = ` All ${records.toLocaleString("en")} records match their hashes. Keep this receipt to prove later that none was cut or rewritten: `;
   fill(place, note([h("strong", "The log holds."), words, h("code", head)], "good"));
 }

@@ -1,19 +1,27 @@
 // What needs the person now: decisions with their countdown, and the desks' notices.
 import { fill, h, redraw } from "../kit/dom.js";
-import { actions, button, choices, countdown, demoMark, failure } from "../kit/pieces.js";
+import { actions, button, choices, countdown, demoMark, failure, rows } from "../kit/pieces.js";
 import { wishes } from "./frames.js";
 import { onChange, tool } from "./server.js";
 
 const ANSWERABLE_MAX = 3; // the rest are one line each
+const BRIEF_ROWS_MAX = 7;
 const SETTLING_MS = 400;
 const LABELS = {
-  books: { accept: "Approve" },
-  payments: { accept: "Confirm", decline: "Cancel" },
+  accrual: { accept: "Approve" },
+  payment: { accept: "Confirm", decline: "Cancel" },
+  mandate: { accept: "Confirm and call" },
+  offer: { counter: true },
 };
 
 const list = h("div.stack.needs");
 const announcement = h("p.unseen", { role: "status" });
-export const needs = h("section.stack", { "aria-label": "Needs you" }, h("h2.label", "Needs you"), list);
+export const needs = h(
+  "section.stack",
+  { "aria-label": "Needs you" },
+  h("h2.label", "Needs you"),
+  list,
+);
 export const needsCount = h("span.count", { hidden: true });
 document.body.append(announcement);
 
@@ -21,12 +29,12 @@ let shown;
 onChange(refresh);
 
 /** The buttons that answer a decision, bound to the digest of the terms that were shown. */
-export function answering(decision, afterwards, labels = {}) {
-  const { id, digest, desk } = decision;
+export function answering(decision, afterwards) {
+  const { id, digest, kind } = decision;
   const answer = async (answer, counter) => {
     afterwards(await tool("answer_decision", { id, answer, counter, digest }));
   };
-  return choices(decision, answer, { ...LABELS[desk], ...labels });
+  return choices(decision, answer, LABELS[kind]);
 }
 
 async function refresh() {
@@ -55,15 +63,14 @@ async function refresh() {
 
 function decision(each, answerable) {
   const title = h("a.title", { href: `/decisions/${each.id}` }, each.title);
-  // A mandate has too many terms for this column, and nobody should accept what they cannot see.
-  const brief = each.rows.length <= 7;
-  const terms = each.rows.map(([label, value]) => h("div", h("dt", label), h("dd", value)));
+  // Nobody should accept what they cannot see, so long terms are answered on their own page.
+  const brief = each.rows.length <= BRIEF_ROWS_MAX;
   const review = h("a.button", { href: `/decisions/${each.id}` }, "Review");
   const whole = answerable && brief && each.yours;
   return h(
     "article.need.panel.warn",
     h("div.spread", title, demoMark(each.demo)),
-    whole && h("dl.rows", terms),
+    whole && rows(each.rows),
     each.why_not && h("p.muted", each.why_not),
     whole ? answering(each, refresh) : actions(review, countdown(each.expires_at)),
   );

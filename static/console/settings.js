@@ -1,6 +1,17 @@
 // Settings: limits with a preview, standing rules, and preferences. Access is in people.js.
 import { fill, h } from "../kit/dom.js";
-import { actions, button, field, fold, form, note, section, sentence, table, when } from "../kit/pieces.js";
+import {
+  actions,
+  button,
+  field,
+  fold,
+  form,
+  note,
+  section,
+  sentence,
+  table,
+  when,
+} from "../kit/pieces.js";
 import { isOn, limitOf, ruleWords, verdictBadge } from "../kit/records.js";
 import { accessPanels } from "./people.js";
 import { get, session, tool } from "./server.js";
@@ -36,7 +47,8 @@ export async function view(page) {
   const standing = ({ rules }, save) => [
     byDesk(
       rules.filter((rule) => !isOn(rule) || limitOf(rule) == null),
-      (rule) => ruleLine(rule, isOwner ? ruleEditor(rule, save) : h("pre", JSON.stringify(rule, null, 2))),
+      (rule) =>
+        ruleLine(rule, isOwner ? ruleEditor(rule, save) : h("pre", JSON.stringify(rule, null, 2))),
     ),
     isOwner && fold("Add a rule", newRule(Object.keys(kinds), save)),
   ];
@@ -44,8 +56,16 @@ export async function view(page) {
   fill(
     page,
     h("header", h("h1", "Settings"), h("p.muted", "Every change here is written to the log.")),
-    panel("Limits", "Open one to change it. An assistant can lower a limit, but never raise it.", limits),
-    panel("Standing rules", "Refusing beats asking, and asking beats allowing. With no rule, the answer is no.", standing),
+    panel(
+      "Limits",
+      "Open one to change it. An assistant can lower a limit, but never raise it.",
+      limits,
+    ),
+    panel(
+      "Standing rules",
+      "Refusing beats asking, and asking beats allowing. With no rule, the answer is no.",
+      standing,
+    ),
     panel("Preferences", "", ({ settings }, save) => preferences(declared, settings, save)),
     access,
   );
@@ -63,11 +83,17 @@ function previewed(fields, changeOf, save, ...otherButtons) {
     fill(outcome);
     const change = changeOf(given);
     const { summary, differences = [] } = await tool("preview_settings", change);
-    const line = ({ title, at, before, after }) => [title, when(at), verdictBadge(before), verdictBadge(after)];
+    const line = ({ title, at, before, after }) => [
+      title,
+      when(at),
+      verdictBadge(before),
+      verdictBadge(after),
+    ];
     fill(
       outcome,
       note(summary),
-      differences.length > 0 && table(["Request", "When", "Before", "After"], differences.map(line)),
+      differences.length > 0 &&
+        table(["Request", "When", "Before", "After"], differences.map(line)),
       actions(button("Save this change", () => save(change), "primary")),
     );
   };
@@ -77,7 +103,8 @@ function previewed(fields, changeOf, save, ...otherButtons) {
 }
 
 function limitEditor(rule, save) {
-  const label = rule.over == null ? "How many" : `Limit${rule.currency ? ` in ${rule.currency}` : ""}`;
+  const label =
+    rule.over == null ? "How many" : `Limit${rule.currency ? ` in ${rule.currency}` : ""}`;
   const input = field(label, "limit", limitOf(rule), { required: true, inputmode: "decimal" });
   return [
     previewed(input, ({ limit }) => ({ limits: { [rule.id]: limit } }), save),
@@ -86,7 +113,10 @@ function limitEditor(rule, save) {
 }
 
 function ruleEditor(rule, save) {
-  const input = field("The rule, as data", "rule", JSON.stringify(rule, null, 2), { lines: 9, spellcheck: "false" });
+  const input = field("The rule, as data", "rule", JSON.stringify(rule, null, 2), {
+    lines: 9,
+    spellcheck: "false",
+  });
   const flipped = { rules: [{ ...rule, enabled: !isOn(rule) }] };
   const flip = button(isOn(rule) ? "Turn off" : "Turn on", () => save(flipped));
   return previewed(input, (given) => ({ rules: [JSON.parse(given.rule)] }), save, flip);
@@ -94,7 +124,12 @@ function ruleEditor(rule, save) {
 
 function newRule(kinds, save) {
   const fields = [
-    field("Remit should", "verdict", "", { options: [["deny", "Refuse"], ["ask", "Ask first"]] }),
+    field("Remit should", "verdict", "", {
+      options: [
+        ["deny", "Refuse"],
+        ["ask", "Ask first"],
+      ],
+    }),
     field("For each", "kind", "", { options: kinds }),
     field("With", "counterparty", "", { placeholder: "Anyone", hint: "As the log names them" }),
     field("Over", "over", "", { placeholder: "Any amount", inputmode: "decimal" }),
@@ -112,7 +147,8 @@ function newRule(kinds, save) {
 
 function preferences(declared, values, save) {
   const isData = (schema) => ["array", "object"].includes(schema.type);
-  const shown = ({ name, schema }) => (isData(schema) ? JSON.stringify(values[name]) : (values[name] ?? ""));
+  const shown = ({ name, schema }) =>
+    isData(schema) ? JSON.stringify(values[name]) : (values[name] ?? "");
   const input = (setting) => {
     const { name, words, schema } = setting;
     if (schema.type === "boolean") return field(words, name, values[name], { type: "checkbox" });
@@ -120,14 +156,22 @@ function preferences(declared, values, save) {
     return field(label, name, shown(setting), { options: schema.enum, hint: words });
   };
   const submit = (given) => {
-    const changed = declared.filter((setting) => String(given[setting.name]) !== String(shown(setting)));
+    const changed = declared.filter(
+      (setting) => String(given[setting.name]) !== String(shown(setting)),
+    );
     if (!changed.length) throw new Error("Nothing has been changed.");
     const valueOf = ({ name, schema }) => {
       if (isData(schema)) return JSON.parse(given[name]);
-      return schema.type === "integer" && /^\d+$/.test(given[name]) ? Number(given[name]) : given[name];
+      return schema.type === "integer" && /^\d+$/.test(given[name])
+        ? Number(given[name])
+        : given[name];
     };
-    return save({ settings: Object.fromEntries(changed.map((each) => [each.name, valueOf(each)])) });
+    return save({
+      settings: Object.fromEntries(changed.map((each) => [each.name, valueOf(each)])),
+    });
   };
-  const ticksLast = declared.toSorted((a, b) => (a.schema.type === "boolean") - (b.schema.type === "boolean"));
+  const ticksLast = declared.toSorted(
+    (a, b) => (a.schema.type === "boolean") - (b.schema.type === "boolean"),
+  );
   return form(ticksLast.map(input), "Save preferences", submit);
 }

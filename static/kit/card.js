@@ -85,12 +85,18 @@ export function decision(standing, labels = {}) {
     else if (shown.id === id) update({ ...shown, ...result });
   };
   const elsewhere = () =>
-    actions(button("Decide in Remit", () => openLink(link), "primary"), countdown(standing.expires_at));
+    actions(
+      button("Decide in Remit", () => openLink(link), "primary"),
+      countdown(standing.expires_at),
+    );
   return h(
     "div.decision",
     reasons.length > 0 && h("p", reasons.join(" ")),
-    vacant && h("p.muted", `Nobody else holds the role ${vacant.join(" or ")}. Invite them in Settings.`),
-    host.console ? choices({ ...standing, ...barred.get(standing.receipt) }, answer, labels) : elsewhere(),
+    vacant &&
+      h("p.muted", `Nobody else holds the role ${vacant.join(" or ")}. Invite them in Settings.`),
+    host.console
+      ? choices({ ...standing, ...barred.get(standing.receipt) }, answer, labels)
+      : elsewhere(),
   );
 }
 

@@ -44,7 +44,10 @@ export function sentence(name) {
 /** Labels and values, from pairs. A pair without a value is left out. */
 export function rows(pairs) {
   const present = pairs.filter((pair) => pair && pair[1] != null && pair[1] !== "");
-  return h("dl.rows", present.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  return h(
+    "dl.rows",
+    present.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 }
 
 /** A few large numbers side by side, from [label, value, quiet words?]. */
@@ -58,7 +61,12 @@ export function figures(...items) {
 export function table(columns, lines) {
   const side = (index) => (columns[index].startsWith(">") ? ".right" : "");
   const head = columns.map((name, i) => h(`th${side(i)}`, { scope: "col" }, name.replace(">", "")));
-  const body = lines.map((cells) => h("tr", cells.map((cell, i) => h(`td${side(i)}`, cell))));
+  const body = lines.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell, i) => h(`td${side(i)}`, cell)),
+    ),
+  );
   const whole = h("table", h("thead", h("tr", head)), h("tbody", body));
   return h("div.table", { tabindex: 0 }, whole);
 }
@@ -204,6 +212,10 @@ export function choices(standing, answer, labels = {}) {
       standing.may_decline !== false && button(decline, () => answer("decline")),
       countdown(standing.expires_at),
     ),
-    counter && fold("Counter", form(offer, "Offer it", (given) => answer("counter", given.counter))),
+    counter &&
+      fold(
+        "Counter",
+        form(offer, "Offer it", (given) => answer("counter", given.counter)),
+      ),
   ];
 }

@@ -23,11 +23,16 @@ export const limitOf = (rule) => rule.over ?? rule.count_over;
 
 /** A rule as `policy.Rule.words` says it. */
 export function ruleWords(rule) {
-  const limit = limitOf(rule) == null ? "" : `${money(limitOf(rule))} ${rule.currency ?? ""}`.trim();
+  const limit =
+    limitOf(rule) == null ? "" : `${money(limitOf(rule))} ${rule.currency ?? ""}`.trim();
   return (rule.reason || `Rule ${rule.id} says ${rule.verdict}.`).replaceAll("{limit}", limit);
 }
 
 export function verdictBadge(verdict) {
-  const [words, tone] = { allow: ["Allows", "good"], ask: ["Asks", "warn"], deny: ["Refuses", "bad"] }[verdict];
+  const [words, tone] = {
+    allow: ["Allows", "good"],
+    ask: ["Asks", "warn"],
+    deny: ["Refuses", "bad"],
+  }[verdict];
   return badge(words, tone);
 }
