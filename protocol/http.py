@@ -49,6 +49,10 @@ class Endpoint:
         peer = self._peer(request, caller, message)
         if peer is None:
             return _lost(message)
+        if self._streams and self._full(peer):
+            if _is(message, "subscriptions/listen"):
+                raise HttpError(429, "Too many streams are open.", (("Retry-After", "5"),))
+            peer = _without_streams(peer)  # a write must not run and then be refused its reply
         reply = self._dispatcher.handle(message, peer)
         if reply is None:
             return Response(202)
@@ -82,7 +86,7 @@ class Endpoint:
 
     def _peer(self, request: Request, caller: Any, message: Any) -> Peer | None:
         """None if the request names a session that does not exist."""
-        if not _names_session(request) or _initializes(message):
+        if not _names_session(request) or _is(message, "initialize"):
             return Peer(caller, caller.credential, request.headers)
         session = self._sessions.find(request.headers["mcp-session-id"], caller.credential)
         return Peer(caller, caller.credential, request.headers, session) if session else None
@@ -96,10 +100,10 @@ class Endpoint:
         agreed = peer.session.version if peer.session else BATCHING
         if request.headers.get("mcp-protocol-version", agreed) != BATCHING:
             return _refusal(400, ProtocolError(INVALID_REQUEST, f"Only {BATCHING} has batches."))
-        if not 0 < len(batch) <= BATCH_MESSAGES_MAX or any(map(_initializes, batch)):
+        if not 0 < len(batch) <= BATCH_MESSAGES_MAX or any(_is(m, "initialize") for m in batch):
             words = f"A batch has 1 to {BATCH_MESSAGES_MAX} messages, and none is initialize."
             return _refusal(400, ProtocolError(INVALID_REQUEST, words))
-        peer = peer._replace(headers={**peer.headers, "accept": "application/json"})
+        peer = _without_streams(peer)
         replies = [self._dispatcher.handle(message, peer) for message in batch]
         texts = ",".join(reply.text for reply in replies if reply and reply.text)
         return Response(200, f"[{texts}]".encode(), JSON) if texts else Response(202)
@@ -110,8 +114,6 @@ class Endpoint:
         return theirs >= CREDENTIAL_STREAMS_MAX or everyones >= STREAMS_MAX
 
     def _stream(self, request: Request, peer: Peer, stream: Messages) -> Response:
-        if self._full(peer):
-            raise HttpError(429, "Too many streams are open. Close one.", (("Retry-After", "5"),))
         return Response(200, headers=EVENTS, stream=self._events(request, peer, stream))
 
     def _events(self, request: Request, peer: Peer, stream: Messages) -> Iterator[bytes]:
@@ -134,8 +136,12 @@ def _names_session(request: Request) -> bool:
     return "mcp-session-id" in headers and headers.get("mcp-protocol-version", BATCHING) in LEGACY
 
 
-def _initializes(message: Any) -> bool:
-    return type(message) is dict and message.get("method") == "initialize"
+def _is(message: Any, method: str) -> bool:
+    return type(message) is dict and message.get("method") == method
+
+
+def _without_streams(peer: Peer) -> Peer:
+    return peer._replace(headers={**peer.headers, "accept": "application/json"})
 
 
 def _status(reply: Reply) -> int:

@@ -7,6 +7,7 @@ Memory holds only the conversation in progress, and the oldest is forgotten firs
 
 import hashlib
 import os
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -22,6 +23,7 @@ FLAGS = {
     "s": ("sampling",),
     "r": ("roots",),
 }
+BODY = r"[0-9-]{10}\.f?u?s?r?\.[0-9a-f]{32}"  # the version, the flags and a random part
 
 
 class Session:
@@ -48,17 +50,17 @@ class Sessions:
     def find(self, id: str, credential: str) -> Session | None:
         """None if the id was not given to this credential, or its session was ended."""
         body, _, checksum = id.rpartition(".")
-        if checksum != _checksum(body, credential) or body.count(".") != 2:
+        if not re.fullmatch(BODY, body) or checksum != _checksum(body, credential):
             return None
         with self._lock:
             if id in self._live:
                 self._live.move_to_end(id)
-            elif FLAGS.keys() >= set(body.split(".")[1]):
+            else:
                 self._live[id] = Session(id)
                 if len(self._live) > SESSIONS_MAX:
                     self._live.popitem(last=False)[1].ended = True
-            session = self._live.get(id)
-        return None if session is None or session.ended else session
+            session = self._live[id]
+        return None if session.ended else session
 
 
 def new_id(version: str, declares: Callable[..., bool], credential: str) -> str:

@@ -1,8 +1,8 @@
 """A tool call. Most run and return. A client that declares more gets more, with no tool's help:
 
-a form       if arguments are missing
-a link       if the result waits for the caller's own person
-a task       if the work goes on
+- a form, if arguments are missing;
+- a link, if the result waits for the caller's own person;
+- a task, if the work goes on.
 """
 
 import contextlib
@@ -52,7 +52,7 @@ class Tools:
     def _finish(self, exchange: Exchange, offer: Offer, found: Any) -> Outcome:
         if type(found) is Questions:
             return found
-        task = exchange.capabilities and offer.effect != "read" and self._task(exchange, found)
+        task = exchange.capabilities and offer.effect == "propose" and self._task(exchange, found)
         if task and task.link and exchange.declares("elicitation", "url"):
             return Questions({"open": questions.link(found["summary"], task.link)}, {"held": found})
         if task and _takes_tasks(exchange):
@@ -69,7 +69,7 @@ class Tools:
         schema, said = offer.arguments.schema, getattr(error, "fields", {})
         missing = [name for name in schema.get("required", ()) if arguments.get(name) is None]
         message = f"Some details are missing. {offer.description}" if missing else str(error)
-        if said.get("missing") in schema["properties"].keys() - filled.keys():
+        if str(said.get("missing")) in schema["properties"].keys() - filled.keys():
             missing = [said["missing"]]
         fields = {
             name: field

@@ -4,11 +4,14 @@ import json
 import random
 import subprocess
 import sys
+import unittest
 from unittest import mock
 
 import client
 from protocol import http, listing
-from protocol.exchange import LEGACY, MODERN, VERSION, VERSIONS
+from protocol.catalog import Catalog, tool
+from protocol.dispatch import About, Dispatcher
+from protocol.exchange import LEGACY, MODERN, VERSION, VERSIONS, Peer
 from tests.mcp_support import ACCRUAL, FORM, TASKS, URL, McpCase, modern, request
 from tests.support import ROOT, FolderCase
 
@@ -111,6 +114,7 @@ class Legacy(McpCase):
         self.approve(asked["params"]["url"].rpartition("/")[2])
         result = list(messages)[-1]["result"]["structuredContent"]
         self.assertEqual((result["status"], "link" in result), ("posted", False))
+        self.assertTrue(result["summary"].startswith("Demo only"))
 
     def test_a_cancelled_call_gets_no_response_and_keeps_its_write(self):
         session = self.session(capabilities=URL)
@@ -162,6 +166,18 @@ class Modern(McpCase):
         self.agent = self.token("max", "member")
         self.assertEqual(self.ask("tasks/get", {"taskId": id}, TASKS), -32602)
 
+    def test_a_call_leads_to_its_mandates_page_and_is_then_a_task(self):
+        self.call(self.agent, "draft_task", request="Call Northwind Outfitters and chase my refund")
+        start = {"name": "start_task"}
+        asked = self.ask("tools/call", start, URL | TASKS)
+        id = asked["inputRequests"]["open"]["params"]["url"].rpartition("/")[2]
+        self.assertEqual(self.gate.operation(id).status, "pending")
+        opened = {
+            "requestState": asked["requestState"],
+            "inputResponses": {"open": {"action": "accept"}},
+        }
+        self.assertEqual(self.ask("tools/call", start | opened, URL | TASKS)["resultType"], "task")
+
     def test_cancelling_a_task_frees_its_hold(self):
         task = {"taskId": self.ask("tools/call", PROPOSE, TASKS)["taskId"]}
         for _ in range(2):
@@ -175,6 +191,9 @@ class Modern(McpCase):
         next(notices)
         with mock.patch.object(http, "CREDENTIAL_STREAMS_MAX", 1):
             self.assertEqual(self.post(*listen).status, 429)
+            call = request("tools/call", PROPOSE)
+            result = self.answer(call, self.session(capabilities=URL))[1]
+            self.assertEqual(result["structuredContent"]["status"], "pending")
         caller = self.gate.people.authenticate(self.agent)
         self.gate.people.revoke(caller, caller.credential)
         self.assertEqual(list(notices), [])
@@ -266,3 +285,54 @@ class Stdio(FolderCase):
         self.assertEqual((ran.returncode, told), (0, [0, -32700, -32600, -32600, 1]))
         self.assertTrue(replies[-1]["result"]["structuredContent"]["agent"])
         self.assertNotIn(b"rmt_", ran.stdout + ran.stderr)
+
+    def test_notices_and_cancellation_in_both_eras(self):
+        command = [sys.executable, "-S", ROOT / "server.py", "--stdio", "--data", self.data]
+        child = self.enterContext(quietly(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+
+        def send(message):
+            child.stdin.write(json.dumps(message).encode() + b"\n")
+            child.stdin.flush()
+
+        def ask(message):
+            send(message)
+            return json.loads(child.stdout.readline())
+
+        ask(request("initialize", {"protocolVersion": LEGACY[0]}))
+        id = ask(request("tools/call", PROPOSE))["result"]["structuredContent"]["id"]
+        uri = f"remit://operations/{id}"
+        listen = modern("subscriptions/listen", {"notifications": {"resourceSubscriptions": [uri]}})
+        self.assertIn("acknowledged", ask(listen[0] | {"id": "listen"})["method"])
+        cancel = {"method": "notifications/cancelled", "params": {"requestId": "listen"}}
+        send({"jsonrpc": "2.0", **cancel})
+        ask(request("resources/subscribe", {"uri": uri}))
+        heard = [ask(request("tools/call", {"name": "void_entry", "arguments": {"id": id}}))]
+        heard.append(json.loads(child.stdout.readline()))
+        self.assertIn({"uri": uri}, [message.get("params") for message in heard])
+        self.assertEqual(child.communicate(timeout=30)[0], b"")
+
+
+class Steps(unittest.TestCase):
+    def test_when_the_client_leaves_a_read_stops_and_a_write_ends(self):
+        done = []
+
+        class Slow:
+            @tool("read")
+            def look(self):
+                yield "working"
+                done.append("look")
+
+            @tool("propose")
+            def change(self):
+                yield "working"
+                done.append("change")
+
+        catalog = Catalog(lambda caller, group, effect, run: run())
+        catalog.add(Slow(), "slow")
+        dispatcher = Dispatcher(catalog, About("test", "1", ""), None, None)
+        for name in ("look", "change"):
+            peer = Peer(None, "key", {"accept": "text/event-stream"})
+            stream = dispatcher.handle(request("tools/call", {"name": name}), peer).stream
+            self.assertEqual(next(stream), "working")
+            stream.close()
+        self.assertEqual(done, ["change"])

@@ -3,6 +3,7 @@
 A task's id is its operation's, so it is as durable as the log and as private as the operation.
 """
 
+import contextlib
 import json
 from collections.abc import Iterator, Mapping
 from typing import Literal
@@ -15,7 +16,7 @@ from protocol.catalog import Catalog, ToolError, resource
 from protocol.messages import Json
 from protocol.tasks import Task
 
-WHILE_PENDING = ("link", "digest", "expires_at", "waits_for", "nobody_holds")
+WHILE_PENDING = ("link", "digest", "expires_at", "waits_for", "nobody_holds", "decision")
 
 
 class Operations:
@@ -33,31 +34,34 @@ class Operations:
         return json.dumps(decision(self._gate, as_agent, self._gate.find(caller, id)))
 
     def behind(self, caller: Caller, result: Json) -> str | None:
-        """Only what the caller's own person set going, and only while it can move by itself."""
-        operation = self._gate.log.state.open.get(_id_in(result))
-        theirs = operation and operation.person == caller.person and operation.status != "unknown"
-        return operation.id if operation and theirs and not caller.read_only else None
+        """A request that waits for a decision. Its task lasts until the operation is over."""
+        operation = self._gate.log.state.open.get(str(result.get("id")))
+        waits = operation and result.get("status") == "pending"
+        return operation.id if operation and waits and operation.person == caller.person else None
 
     def task(self, caller: Caller, id: str) -> Task:
         operation = self._find(caller, id)
         result = self._report(caller, operation)
         status: Literal["working", "completed", "cancelled"] = "working"
         message, link = result["summary"], ""
+        # A call is one operation, and each question in it another, which its `decision` names.
+        asking = self._find(caller, result["decision"]["id"]) if "decision" in result else operation
         if operation.phase != "open":
             last = self._gate.log.record(int(operation.receipt.partition(":")[0]))[1]
             status = "cancelled" if last["event"].endswith(".cancelled") else "completed"
-        elif operation.status == "pending":
-            message += f" It is answered at {self._gate.link(id)}"
-            link = "" if self._gate.bar(caller, operation) else self._gate.link(id)
+        elif asking.status == "pending":
+            message += f" It is answered at {self._gate.link(asking.id)}"
+            link = "" if self._gate.bar(caller, asking) else self._gate.link(asking.id)
         return Task(id, status, message, iso(operation.at), iso(operation.moved_at), result, link)
 
     def refreshed(self, caller: Caller, result: Json) -> Json:
-        operation = self._find(caller, _id_in(result))
-        if operation.status == "pending" and "link" in result:
+        """It keeps its own fields and no others, so it still fits its tool's schema and card."""
+        operation = self._find(caller, result["id"])
+        if operation.status == "pending":
             return result
         now = self._report(caller, operation)
-        kept = {name: value for name, value in result.items() if name not in WHILE_PENDING}
-        return kept | {k: v for k, v in now.items() if type(v) is type(result.get(k, v))}
+        lasting = (name for name in result if name in now or name not in WHILE_PENDING)
+        return {name: now.get(name, result[name]) for name in lasting}
 
     def update(self, caller: Caller, id: str, answers: Mapping[str, Json]) -> None:
         self._find(caller, id)  # no task here asks the client anything: people answer on a page
@@ -79,17 +83,11 @@ class Operations:
     def _report(self, caller: Caller, operation: Operation) -> Json:
         """What the desk's own tool says of an operation, or failing that what the gate does."""
         shown = self._gate.describe(operation)
-        opening = "Demo only, nothing real happened. " * operation.demo
-        summary = f"{opening}{shown.title[:1].upper()}{shown.title[1:]}: {operation.status}."
+        summary = f"{shown.title[:1].upper()}{shown.title[1:]}: {operation.status}."
         report: Json = {"summary": summary, **standing(self._gate, operation)}
         if shown.tool in self._tools:
-            try:
+            with contextlib.suppress(ToolError):
                 report |= self._tools[shown.tool].run(caller, {"id": operation.id})
-            except ToolError:
-                return report
+        if operation.demo and not report["summary"].startswith("Demo only"):
+            report["summary"] = f"Demo only, nothing real happened: {report['summary']}"
         return report
-
-
-def _id_in(result: Json) -> str:
-    _, found, id = str(result.get("link", "")).partition("/decisions/")
-    return id if found else str(result.get("id", ""))
