@@ -50,7 +50,7 @@ class Agent:
         self.ruling: Ruling = NOTHING  # and the ruling on it
         self.words = Words("", "", False)  # what the person last sent to be relayed
         self.question: Question | None = None
-        self.accepting: tuple[str, Ruling] | None = None  # in the turn that is being gathered
+        self.accepting: list[tuple[str, Ruling]] = []  # in the turn that is being gathered
         self.result = ""  # the ending that the other side's words have earned
         self.purpose = Purpose(brief, deal, voice)
         self.disputed = self.can_transfer = self.awaits_reference = False
@@ -238,7 +238,7 @@ class Agent:
             return "refused"
         if cue := self._counted("stall", "stalled"):
             return cue
-        if self._story.agreed or goal in self.heard.options:
+        if goal != "question" and (self._story.agreed or goal in self.heard.options):
             return self._check()
         return (
             self._say("thanks") if "yes" in acts and self.purpose.stated else self.state_purpose()
@@ -327,7 +327,8 @@ class Agent:
 
     def _agree(self, id: str, ruling: Ruling) -> None:
         self._deal.agree(ruling)
-        self.accepting, self.ruling = (id, ruling), NOTHING
+        self.accepting.append((id, ruling))
+        self.ruling = NOTHING
 
     def _decline(self, ruling: Ruling) -> str | None:
         self._deal.refuse(ruling)

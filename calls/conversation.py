@@ -91,12 +91,11 @@ class Conversation:
             self.agent.result, self.agent.purpose.stated = "callback", True
         self._patience = 15 if brief.other_side == "me" else 1  # typing is slower than speech
         self._stepped_at = self._stirred_at = self._talked = self._held = 0
-        self._acceptances: dict[int, tuple[str, Ruling]] = {}  # by turn, until they have played
+        self._playing: dict[int, list[tuple[str, Ruling]]] = {}  # turns, with what each accepts
         self._cut_off: list[tuple[str, Ruling]] = []
         self._greeted_in: int | None = None
         self._connected = False
         self._soundtrack: set[str] = set()
-        self._playing: set[int] = set()
         self._unheard = False  # the last turn was cut off
         self._carried: line.Heard | None = None
         self.more_heard: Callable[[], bool] = lambda: False  # whether another line is queued
@@ -201,9 +200,11 @@ class Conversation:
             self.agent.ruling = ruling
         if "waives" in heard.acts:
             self._cut_off.clear()  # those terms are no longer theirs
-        if cue == "other" and self._unheard:
+        if cue == "other" and self._unheard and self.state == "talking":
             return "repeat"
-        if cue != "offer":  # else a yes to the old terms would sound like one to the new
+        if (
+            cue != "offer" and self.state == "talking"
+        ):  # else a yes to the old terms would sound like one to the new
             self._clarify()
         return "speech" if self.state in UNKNOWN_CALLER and cue != "scam" else cue
 
@@ -223,7 +224,7 @@ class Conversation:
         agent = self.agent
         if self.setup.incoming:  # a scam may give its signs one at a time
             whole = f"{self.story.message} {heard.text}".strip()
-            if cue == "scam" or (self.story.message and hear(whole, heard.lang).scam):
+            if cue == "scam" or (self.state in UNKNOWN_CALLER and hear(whole, heard.lang).scam):
                 self.story.message = whole
                 return "scam"
         elif cue == "scam":
@@ -292,48 +293,41 @@ class Conversation:
     def _speak(self, was_introduced: bool) -> None:
         turn = self.voice.flush(self.line)
         if turn is not None:
-            self._playing.add(turn)
             self._unheard = False
             self._greeted_in = self._greeted_in if was_introduced else turn
-            if self.agent.accepting:
-                self._acceptances[turn], self.agent.accepting = self.agent.accepting, None
+            self._playing[turn], self.agent.accepting = self.agent.accepting, []
         if self.state == "ended":  # there is no knowing how much of these was heard
-            for turn in self._playing:
+            for turn, acceptances in self._playing.items():
                 del self.story.transcript[turn]["delivery"]
-            for id, _ in self._acceptances.values():
-                self._clerk.move(id, "interrupted")
+                for id, _ in acceptances:
+                    self._clerk.move(id, "interrupted")
 
     def _played(self, event: line.Spoken | line.Interrupted) -> None:
         if event.turn not in self._playing:
             return
-        self._playing.remove(event.turn)
-        entry, acceptance = (
-            self.story.transcript[event.turn],
-            self._acceptances.pop(event.turn, None),
-        )
+        entry, acceptances = self.story.transcript[event.turn], self._playing.pop(event.turn)
         if isinstance(event, line.Spoken):
             entry["delivery"] = "spoken"
-            if acceptance:
-                self._clerk.move(acceptance[0], "spoken")
+            for id, _ in acceptances:
+                self._clerk.move(id, "spoken")
             return
         entry["delivery"] = "partly_spoken" if event.played else "unspoken"
         self.voice.introduced &= event.turn != self._greeted_in
-        self._unheard = acceptance is None
-        if acceptance is None:
-            return
-        id, ruling = acceptance
-        self._clerk.move(id, "interrupted" if event.played else "cancelled")
-        if self._clerk.look(id).status == "unspoken":
-            self.deal.retract(ruling)
-            self.voice.last = []
-        else:
-            entry["reasons"] = ["It was cut off, and may be binding."]
-            self._cut_off.append(acceptance)
+        self._unheard = not acceptances
+        for id, ruling in acceptances:
+            self._clerk.move(id, "interrupted" if event.played else "cancelled")
+            if self._clerk.look(id).status == "unspoken":
+                self.deal.retract(ruling)
+                self.voice.last = []
+            else:
+                entry["reasons"] = ["It was cut off, and may be binding."]
+                self._cut_off.append((id, ruling))
 
     def _clarify(self) -> None:
-        if self._cut_off and not self.deal.standing and not self.agent.question:
-            self.agent.accepting = self._cut_off.pop()
-            self.agent.read_back("clarify", self.agent.accepting[1])
+        while self._cut_off and not self.deal.standing and not self.agent.question:
+            id, ruling = self._cut_off.pop(0)
+            if self.agent.read_back("clarify", ruling):
+                self.agent.accepting.append((id, ruling))
 
     def _press(self, keys: str) -> None:
         self.story.transcript.append(

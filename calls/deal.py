@@ -25,6 +25,7 @@ class Deal:
     def __init__(self, mandate: Mandate, call: str, story: Story) -> None:
         self.mandate, self._call, self._story = mandate, call, story
         self.turned_down: list[tuple[Offer, ...]] = []  # by the person, who is not asked again
+        self._countered: tuple[Offer, ...] = ()  # the person's terms, which a bare yes takes up
         self._day: date | None = None  # the last that they named
         self.standing: tuple[Offer, ...] = ()  # costs that were refused and are not withdrawn
 
@@ -34,6 +35,9 @@ class Deal:
             self.standing = ()
         self._day = heard.when.day or self._day
         offers = tuple(map(self._dated, heard.offers))
+        if not offers and "yes" in heard.acts and "waives" not in heard.acts:
+            offers = self._countered
+        self._countered = ()
         if heard.acts & REPORTS:
             offers, reading = self._new(offers), self._new(reading)
         if "asks_confirm" not in heard.acts and all(map(self._is_goal, (*offers, *reading))):
@@ -70,8 +74,9 @@ class Deal:
     def refuse(self, ruling: Ruling) -> None:
         self.standing = tuple(offer for offer in costs(ruling.offers) if not offer.recurrence)
 
-    def widen(self, offers: Iterable[Offer]) -> None:
+    def widen(self, offers: tuple[Offer, ...]) -> None:
         """The person proposed these themselves, so the other side's yes to them is allowed."""
+        self._countered = offers
         for offer in offers:
             mandate = self.mandate
             if offer.type == "time":

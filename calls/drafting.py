@@ -88,7 +88,9 @@ class Drafter(NamedTuple):
         return asks
 
     def _fresh(self, given: Changes) -> Brief:
-        company, goal = given.get("company") or given.get("number", ""), given.get("goal")
+        digits, goal = re.sub(r"\D", "", given.get("number", "")), given.get("goal")
+        # The company is in the log, and a whole number never is.
+        company = given.get("company") or (digits and f"the number ending {digits[-4:]}")
         if not company.strip():
             raise Incomplete("Whom should I call?" if goal else "Whom should I call, and what for?")
         if not goal:
@@ -109,7 +111,8 @@ class Drafter(NamedTuple):
             red_lines=red_lines,  # type: ignore[arg-type]
         )
         facts, number = self._made_up(mandate), persona.number if persona else ""
-        if earlier:  # an order number belongs to one errand; the rest is the same next time
+        # An order number belongs to one errand, and no fact follows a company to a new number.
+        if earlier and digits in ("", re.sub(r"\D", "", earlier.number)):
             shared = {fact: earlier.facts[fact] for fact in earlier.mandate.share}
             facts |= {fact: value for fact, value in shared.items() if fact != "order"}
             number = earlier.number

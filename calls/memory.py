@@ -87,10 +87,11 @@ class Memory:
                 yield errand
 
     def calls_with(self, person: str, company: str) -> list[Past]:
-        """The latest calls that took place with exactly this company, newest first."""
+        """The latest calls made to exactly this company, newest first."""
         calls = (
             errand
             for errand in self.errands(person, company)
+            if errand.commitment.terms["direction"] == "out"  # a caller's number can be faked
             if "story" in errand.detail and len(errand.commitment.counterparty) == len(company)
         )
         return [past for e in islice(calls, NOTED_CALLS_MAX) if (past := self.recall(e.id))]
@@ -117,7 +118,7 @@ class Memory:
         log, person = self._gate.log, errand.person
 
         def step() -> None:
-            value = {"person": person, "kind": kind, "due": due}
+            value = {"person": person, "kind": kind, "due": due, "demo": self._demo}
             log.note(SERVER, f"{kind}.set", NOTICES, errand.id, value, person)
             messages = [id for id, each in self.notices(person) if each["kind"] != "reminder"]
             for id in messages[:-NOTICES_MAX]:
@@ -126,8 +127,8 @@ class Memory:
         log.write(step)
 
     def notices(self, person: str) -> list[tuple[str, Any]]:
-        table = self._gate.log.table(NOTICES)
-        return [(id, notice) for id, notice in table.items() if notice["person"] == person]
+        table, whose = self._gate.log.table(NOTICES), (person, self._demo)
+        return [(id, each) for id, each in table.items() if (each["person"], each["demo"]) == whose]
 
     def dismiss(self, caller: Caller, id: str) -> bool:
         if self._gate.log.entry(NOTICES, id) is None:

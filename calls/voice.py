@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from calls import wording
 from calls.deal import Deal
@@ -31,6 +32,7 @@ class Voice:
         self.last: list[tuple[str, str]] = []
         self._turn: list[tuple[str, str]] = []  # each sentence, and the same for the reader
         self._relayed = False
+        self._translator: Literal["wording", "model"] = "wording"
 
     def may_share(self, fact: str) -> bool:
         allowed = fact in self.released or (self.trusted and fact in self._deal.mandate.share)
@@ -77,6 +79,10 @@ class Voice:
     def add_checked(self, text: str, meaning: str, *, relayed: bool = False) -> None:
         """Words that are not Remit's own, which the caller has checked."""
         self.introduce()
+        if relayed and meaning in text:  # there was nothing to translate
+            meaning = text
+        elif relayed:
+            self._translator = "model"
         self._turn.append((text, meaning))
         self._relayed |= relayed
 
@@ -101,10 +107,11 @@ class Voice:
             "text": text,
             "language": self.language,
             "translation": meaning,
-            "translated_by": "same" if meaning == text else "wording",
+            "translated_by": "same" if meaning == text else self._translator,
             "delivery": "queued",
         }
-        self.last, self._turn, self._relayed = self._turn, [], False
+        self.last, self._turn = self._turn, []
+        self._relayed, self._translator = False, "wording"
         self._story.transcript.append(entry)
         line.say(len(self._story.transcript) - 1, text, self.language)
         return len(self._story.transcript) - 1

@@ -106,6 +106,17 @@ class Drafting(CallCase):
         self.assertEqual(mandate["facts"]["email"], "jo@example.org")
         self.assertNotIn("email", mandate["share"])
 
+    def test_facts_are_remembered_for_a_company_but_not_for_a_new_number(self):
+        self.office.run(self.office.start(CANCEL + "No fees. Account 448812.", number="2025550150"))
+        self.assertEqual(self.draft()["mandate"]["facts"]["account"], "448812")
+        moved = self.draft(changes={"number": "2025550151"})
+        self.assertNotEqual(moved["mandate"]["facts"]["account"], "448812")
+
+    def test_a_number_with_no_name_stays_out_of_the_log(self):
+        draft = self.draft("Call +1 202 555 0150 and cancel my plan")
+        self.assertEqual(draft["mandate"]["company"], "the number ending 0150")
+        self.assertNotIn("555 0150", self.office.log_text)
+
     def test_a_card_number_is_never_kept(self):
         self.draft(CANCEL + "My card is 4111 1111 1111 1111.")
         self.assertNotIn(b"4111 1111", b"".join(self.office.shelf.values()))

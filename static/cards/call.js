@@ -29,7 +29,8 @@ card((job) => {
   readAloud(transcript, live);
   const started = transcript.length > 0 || live;
   return [
-    heading(sentence(job.company), !job.decision && job.words, errandBadge(job), demoMark(job.demo)),
+    heading(sentence(job.company), null, errandBadge(job), demoMark(job.demo)),
+    !job.decision && h(live ? "p.muted" : "p", job.words),
     job.reasons && note(job.reasons.join(" "), "bad"),
     started ? lines(job) : mandate && mandateRows(mandate),
     job.decision && question(job),
