@@ -13,7 +13,6 @@ from web import pages
 from web.site import Site
 from wire.messages import HttpError, Request, Response, json_response
 
-
 Handle = Callable[[Caller, Request], object]
 
 
