@@ -16,6 +16,7 @@ from typing import Any, NotRequired, TypedDict
 
 from client import MODERN as REVISION
 from client import Client, Exchange, McpError
+from gate.redact import Redactor
 from models.chat import Model, ModelError
 from planners import answers, phrases
 from planners.model import ModelPlanner
@@ -46,12 +47,17 @@ def suggestions(desks: Iterable[str]) -> list[str]:
 
 
 class Conversation:
-    """One person's conversation. `tokens` gives the agent's token and the person's."""
+    """One person's conversation. `tokens` gives the agent's token and the person's, and
+    `redactor` knows the keys to keep out of the trace."""
 
     def __init__(
-        self, url: str, tokens: Callable[[], tuple[str, str]], model: Model | None = None
+        self,
+        url: str,
+        tokens: Callable[[], tuple[str, str]],
+        model: Model | None = None,
+        redactor: Redactor | None = None,
     ) -> None:
-        self._tokens, self._model = tokens, model
+        self._tokens, self._model, self._redactor = tokens, model, redactor or Redactor()
         self._turn = threading.local()  # the answer that this thread is putting together
         self._clients = {
             who: Client(url, version=REVISION, trace=self._tracer(who))
@@ -205,9 +211,9 @@ class Conversation:
 
     def _tracer(self, who: str) -> Callable[[Exchange], None]:
         def trace(exchange: Exchange) -> None:
-            request, reply, seconds = exchange
-            shown = {"as": who, "request": masked(request), "reply": masked(reply)}
-            self._turn.answer["trace"].append(shown | {"milliseconds": round(seconds * 1000, 1)})
+            shown: Json = {"as": who, "request": exchange.request, "reply": exchange.reply}
+            shown |= {"milliseconds": round(exchange.seconds * 1000, 1)}
+            self._turn.answer["trace"].append(masked(shown, self._redactor))
 
         return trace
 

@@ -11,6 +11,7 @@ import models
 import server
 from gate.desk import Config
 from gate.people import credential_id
+from gate.redact import Redactor
 from host import Conversation
 from web import local
 
@@ -26,7 +27,8 @@ def run(options: argparse.Namespace) -> int:
         if not url:
             url, tokens = stack.enter_context(as_the_owner(config))
         model = models.configured(config.sections, config.environment)
-        conversation = Conversation(url, lambda: tokens, model)
+        redactor = Redactor(configuration.secrets_in(config.environment))
+        conversation = Conversation(url, lambda: tokens, model, redactor)
         converse(stack.enter_context(contextlib.closing(conversation)), options.trace)
     return 0
 

@@ -1,4 +1,4 @@
-"""Real server processes under a load of accruals and payments, and a judge of what they answered."""
+"""Real servers under a load of accruals and payments, and a judge of what they answered."""
 
 import contextlib
 import itertools

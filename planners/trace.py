@@ -14,21 +14,20 @@ PRIVATE = {
     "meter_token",
     "rows",
 }  # a person's own details, whatever they look like
-_redactor = Redactor()
 
 
-def masked(value: Any) -> Any:
+def masked(value: Any, redactor: Redactor) -> Any:
     if isinstance(value, dict):
         # A result's text blocks only repeat its structured content.
         repeated = "content" if "structuredContent" in value else None
         return {
-            key: "[private]" if key in PRIVATE else masked(item)
+            key: "[private]" if key in PRIVATE else masked(item, redactor)
             for key, item in value.items()
             if key != repeated
         }
     if isinstance(value, list):
-        return [masked(item) for item in value]
-    return NUMBER.sub(_last_four, _redactor.text(value)) if isinstance(value, str) else value
+        return [masked(item, redactor) for item in value]
+    return NUMBER.sub(_last_four, redactor.text(value)) if isinstance(value, str) else value
 
 
 def _last_four(match: re.Match[str]) -> str:
