@@ -119,7 +119,7 @@ class Log:
 
         A table is named `desk.name`. `person` is whose entry it is, and so who sees the record.
         """
-        record = {"table": table, "key": key, "value": self.redactor.value(value)}
+        record: Record = self.redactor.value({"table": table, "key": key, "value": value})
         record["person"] = by.person if person is None else person
 
         def step() -> str:

@@ -1,0 +1,67 @@
+"""A long mixed load beside 500 idle and slow connections. Threads and files stay flat. Linux only."""
+
+import argparse
+import contextlib
+import re
+import resource
+import socket
+import tempfile
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from checks.workload import Workload
+from client import Client
+
+MEMORY_BYTES_MAX = 8 << 30  # of address space, most of it the threads' untouched stacks
+GROWTH_BYTES_PER_RECORD_MAX = 400
+CACHES_MEGABYTES = 60
+
+
+def measure(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    threads, kilobytes = (
+        int(re.search(rf"{name}:\s*(\d+)", status)[1]) for name in ("Threads", "VmRSS")
+    )
+    return threads, len(list(Path(f"/proc/{pid}/fd").iterdir())), kilobytes / 1024
+
+
+def busy_minute(work, url, client):
+    address = ("127.0.0.1", urlsplit(url).port)
+    with contextlib.ExitStack() as stack, work.loading([url], 3):
+        for number in range(500):
+            idler = stack.enter_context(socket.create_connection(address))
+            idler.sendall(b"POST /mcp HTTP/1.1\r\nHo" * (number % 2))
+        until = time.monotonic() + 55
+        while time.monotonic() < until:
+            for tool in ("morning_briefing", "audit_trail", "list_waiting", "list_transactions"):
+                began, result = time.monotonic(), client.call(tool)
+                if result.get("isError") or time.monotonic() > began + 5:
+                    raise SystemExit(f"{tool} was starved or failed: {result}")
+            time.sleep(0.5)
+    time.sleep(5)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, default=60)
+    minutes = parser.parse_args().minutes
+    with tempfile.TemporaryDirectory() as folder:
+        work, cap = Workload(folder, naira_a_day=10**9), (MEMORY_BYTES_MAX, MEMORY_BYTES_MAX)
+        process, url = work.serve(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, cap))
+        with process, contextlib.ExitStack() as stack:
+            stack.callback(process.terminate)
+            client, first = stack.enter_context(Client(url, work.token)), measure(process.pid)
+            for minute in range(1, minutes + 1):
+                busy_minute(work, url, client)
+                threads, files, megabytes = measure(process.pid)
+                records = int(client.call("audit_trail")["structuredContent"]["head"].split(":")[0])
+                print(
+                    f"{minute}: {threads} threads, {files} files, {megabytes:.0f} MB, {records:,} records",
+                    flush=True,
+                )
+                allowed = first[2] + CACHES_MEGABYTES + records * GROWTH_BYTES_PER_RECORD_MAX / 1e6
+                if threads > first[0] + 5 or files > first[1] + 5 or megabytes > allowed:
+                    raise SystemExit(f"It began with {first} and has grown")
+        with (work.folder / "data" / "audit.jsonl").open("rb") as lines:
+            work.judge(lines)
