@@ -143,7 +143,7 @@ class EntryTools:
             raise ToolError(f"amount: {error}.") from None
         if money.minor <= 0:
             raise ToolError("amount must be above zero.")
-        name, plain, key = names.vendor(vendor)
+        name, plain, key = names.vendor(self._gate.log.redactor.text(vendor))
         if not key:
             raise ToolError("vendor must name whom the bill will come from.")
         terms = {

@@ -19,7 +19,7 @@ from payments.simulated.network import Loopback
 
 ROOT = Path(__file__).parent.parent
 KEYS = {f"VTPASS_{name}_KEY": "made-up-key" for name in ("API", "SECRET", "PUBLIC")}
-BOOKS = "date,account,amount\n2026-01-31,Expenses:Rent,900\n2026-01-31,Assets:Bank,-900\n"
+BOOKS = ROOT / "samples" / "ledger.csv", ROOT / "samples" / "accounts.csv"
 SETTINGS = """
 [limits]
 requests_per_minute = 0
@@ -42,7 +42,6 @@ class Workload:
         self.vendor = Loopback(self.ledger)
         settings = SETTINGS.format(url=self.vendor.url, naira=naira_a_day) + more_settings
         (self.folder / "remit.toml").write_text(settings)
-        (self.folder / "books.csv").write_text(BOOKS)
         self.receipts, self.succeeded, self.errors = [], set(), Counter()
         self._numbers = itertools.count(1)
         self.token = self.server("token", "owner", "--role", "owner").communicate()[0].strip()
@@ -55,8 +54,7 @@ class Workload:
         )  # fmt: skip
 
     def serve(self, data="data", **options):
-        books = self.folder / "books.csv"
-        process = self.server("--port", "0", "--books", books, data=data, **options)
+        process = self.server("--port", "0", "--books", *BOOKS, data=data, **options)
         return process, re.search(r"http://\S+/mcp", process.stdout.readline())[0]
 
     @contextlib.contextmanager

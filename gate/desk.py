@@ -39,6 +39,7 @@ class Setting(NamedTuple):
     words: str
     # The owner sets it for everyone; or each person for themselves; or their agent may too.
     set_by: Literal["owner", "person", "agent"] = "owner"
+    private: bool = False  # a personal detail: kept in the private store, and shown to no agent
 
 
 class Notice(TypedDict):

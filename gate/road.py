@@ -40,7 +40,7 @@ class Gate:
     def __init__(self, log: Log, items: Items, random: Callable[[int], bytes], url: str) -> None:
         self.log, self.items, self.random, self.url = log, items, random, url
         self.people = People(log, random)
-        self.settings = Settings(log)
+        self.settings = Settings(log, items)
         self.server = random(6).hex()  # names this run in the attempts that it makes
         self.desks: dict[str, Desk] = {}
         self._lifecycles: dict[str, tuple[str, Lifecycle]] = {}

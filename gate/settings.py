@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from gate.callers import SERVER, Caller, NeedsPerson
@@ -11,14 +12,15 @@ from gate.log import Log
 from policy import Rule, only_tightens
 from protocol.catalog import ToolError
 from protocol.schema import Invalid, nearest, parse, plain
+from storage.items import Items
 
 RULES, SETTINGS, FILE = "gate.rules", "gate.settings", "gate.file"
 RULES_MAX = 500
 
 
 class Settings:
-    def __init__(self, log: Log) -> None:
-        self._log = log
+    def __init__(self, log: Log, items: Items) -> None:
+        self._log, self._items = log, items
         self.declared: dict[str, tuple[str, Setting]] = {}
         self.desk_of_kind: dict[str, str] = {}
         self._defaults: dict[str, Rule] = {}
@@ -61,20 +63,26 @@ class Settings:
     def get(self, name: str, person: str = "") -> Any:
         setting = self.declared[name][1]
         value = self._log.entry(SETTINGS, _key(setting, person))
+        if value and setting.private:
+            value = self._items.get_json(value)
         return setting.default if value is None else parse(setting.type, value, name)
 
     def checked(self, caller: Caller, name: str, value: object, link: str) -> tuple[Setting, Any]:
-        """A setting and its new value, if it is valid and the caller may change it."""
+        """A setting and what to log for its new value, if the caller may make that change."""
         setting = self._setting(name)
         if caller.agent and setting.set_by != "agent":
             raise NeedsPerson("change that setting", link)
         if setting.set_by == "owner" and "owner" not in caller.roles:
             raise ToolError(f"Only the owner can change {name}.")
-        return setting, parse(setting.type, value, name)
+        value = plain(parse(setting.type, value, name))
+        return setting, self._items.put_json(value) if setting.private else value
 
     def set(self, by: Caller, setting: Setting, value: object) -> None:
         person = "" if setting.set_by == "owner" else by.person
-        self._log.note(by, "setting.changed", SETTINGS, _key(setting, person), plain(value), person)
+        key = _key(setting, person)
+        if setting.private and (earlier := self._log.entry(SETTINGS, key)):
+            self._log.afterwards(partial(self._items.delete, earlier))
+        self._log.note(by, "setting.changed", SETTINGS, key, value, person)
 
     def with_limit(self, caller: Caller, id: str, limit: Decimal) -> Rule:
         """The rule with a new limit: the server's for an owner, else the caller's own copy."""

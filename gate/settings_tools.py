@@ -81,6 +81,9 @@ class SettingsTools:
         gate, link = self._gate, f"{self._gate.url}/settings"
         if not (limits or rules or settings):
             raise ToolError("Give limits, rules or settings to change.")
+        values = [gate.settings.checked(caller, *item, link) for item in (settings or {}).items()]
+        for setting, _ in values:
+            gate.admit(caller, gate.settings.declared[setting.name][0], "propose")
 
         def step() -> Updated:
             # Everything is checked before anything is logged, so a request is all or nothing.
@@ -88,9 +91,6 @@ class SettingsTools:
             for rule in new:
                 gate.settings.allow_change(caller, rule, link)
                 gate.admit(caller, gate.settings.desk_of_kind[rule.kind], "propose")
-            values = [
-                gate.settings.checked(caller, *item, link) for item in (settings or {}).items()
-            ]
             for rule in new:
                 gate.settings.put(caller, rule)
             for setting, value in values:
@@ -158,8 +158,8 @@ class SettingsTools:
             "rules": [plain(rule) for rule in rules],
             "settings": {
                 name: plain(gate.settings.get(name, caller.person))
-                for name, (desk, _) in gate.settings.declared.items()
-                if gate.reaches(caller, desk)
+                for name, (desk, setting) in gate.settings.declared.items()
+                if gate.reaches(caller, desk) and not (setting.private and caller.agent)
             },
         }
 
