@@ -299,7 +299,10 @@ class Console(BrowserCase):
     def test_the_page_is_small(self):
         expect(self.page.locator(".scenes button").first).to_be_visible()
         sizes = "performance.getEntries().map((entry) => entry.decodedBodySize ?? 0)"
-        self.assertLess(sum(self.page.evaluate(sizes)), PAGE_BYTES_MAX)
+        size = sum(self.page.evaluate(sizes))
+        usable = self.page.evaluate("performance.getEntriesByName('usable')[0].startTime")
+        print(f"\nThe page is {size:,} bytes, and was usable after {usable:.0f} ms.")
+        self.assertLess(size, PAGE_BYTES_MAX)
 
     def test_markup_shows_as_text(self):
         pending = self.propose(MARKUP, MARKUP)
@@ -393,16 +396,22 @@ class Console(BrowserCase):
         self.open("Settings")
         form = self.page.locator("details", has_text="Add a rule")
         form.get_by_text("Add a rule").click()
-        form.get_by_label("With").fill("Acme")
+        form.get_by_label("With").first.fill("Acme")
         self.press(form, "Preview")
         self.press(form, "Save this change")
         self.sees(self.page, "That is changed")
         self.assertEqual(self.propose()["status"], "refused")
-        self.page.get_by_label("Whoever asked").check()
+        callers = self.page.locator("details", has_text="Known callers")
+        (before,) = self.gate.settings.get("known_callers", "owner")
+        callers.locator("summary").click()
+        callers.get_by_role("button", name="Add one").last.click()
+        callers.get_by_label("Number").last.fill("+12025550199")
+        callers.get_by_label("Otherwise").last.select_option("reject")
         self.inspect("preferences")
-        self.press(self.page, "Save preferences")
+        self.press(callers, "Save")
         expect(self.page.get_by_text("That is changed")).to_have_count(2)
-        self.assertTrue(self.gate.settings.get("self_approval"))
+        kept, added = self.gate.settings.get("known_callers", "owner")
+        self.assertEqual((kept, added.number, added.otherwise), (before, "+12025550199", "reject"))
 
     def test_a_spoken_question(self):
         self.page.add_init_script(

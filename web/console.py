@@ -75,7 +75,12 @@ def _settings(gate: Gate, caller: Caller, request: Request) -> object:
             if gate.reaches(caller, desk)
         },
         "settings": [
-            {"name": name, "words": setting.words, "schema": shape(setting.type).schema}
+            {
+                "name": name,
+                "desk": desk,
+                "words": setting.words,
+                "schema": shape(setting.type).schema,
+            }
             for name, (desk, setting) in gate.settings.declared.items()
             if gate.reaches(caller, desk) and (setting.set_by != "owner" or "owner" in caller.roles)
         ],

@@ -67,6 +67,7 @@ live.addEventListener("connection", ({ detail: connected }) => {
   fill(document.querySelector(".offline"), !connected && "Remit cannot be reached. Trying again…");
 });
 route();
+performance.mark("usable");
 
 /** Open a view or a download. Links name the public address, so only their path is used. */
 function go(address) {

@@ -13,6 +13,7 @@ import {
   when,
 } from "../kit/pieces.js";
 import { isOn, limitOf, ruleWords, verdictBadge } from "../kit/records.js";
+import { editor } from "./editors.js";
 import { accessPanels } from "./people.js";
 import { get, session, tool } from "./server.js";
 
@@ -71,9 +72,9 @@ export async function view(page) {
   );
 }
 
-function ruleLine(rule, editor) {
+function ruleLine(rule, inside) {
   const mark = isOn(rule) ? verdictBadge(rule.verdict) : h("span.badge.plain", "Off");
-  return h("details.line", h("summary", h("span", ruleWords(rule)), h("span.marks", mark)), editor);
+  return h("details.line", h("summary", h("span", ruleWords(rule)), h("span.marks", mark)), inside);
 }
 
 /** Fields whose change is tried on past requests first, and only then offered for saving. */
@@ -97,9 +98,9 @@ function previewed(fields, changeOf, save, ...otherButtons) {
       actions(button("Save this change", () => save(change), "primary")),
     );
   };
-  const editor = form(fields, "Preview", preview, otherButtons);
-  editor.querySelector(".primary").classList.remove("primary");
-  return h("div.stack", { oninput: () => fill(outcome) }, editor, outcome);
+  const inputs = form(fields, "Preview", preview, otherButtons);
+  inputs.querySelector(".primary").classList.remove("primary");
+  return h("div.stack", { oninput: () => fill(outcome) }, inputs, outcome);
 }
 
 function limitEditor(rule, save) {
@@ -146,32 +147,21 @@ function newRule(kinds, save) {
 }
 
 function preferences(declared, values, save) {
-  const isData = (schema) => ["array", "object"].includes(schema.type);
-  const shown = ({ name, schema }) =>
-    isData(schema) ? JSON.stringify(values[name]) : (values[name] ?? "");
-  const input = (setting) => {
-    const { name, words, schema } = setting;
-    if (schema.type === "boolean") return field(words, name, values[name], { type: "checkbox" });
-    const label = sentence(name.replaceAll(".", " "));
-    return field(label, name, shown(setting), { options: schema.enum, hint: words });
+  const line = ({ name, words, schema }) => {
+    const { node, read } = editor(sentence(name), schema, values[name]);
+    const label = h("span.stack", h("span", sentence(name)), h("span.muted", words));
+    const submit = () => save({ settings: { [name]: read() } });
+    const summary = h("summary", label, h("span.marks", brief(values[name])));
+    return h("details.line", summary, form(node, "Save", submit));
   };
-  const submit = (given) => {
-    const changed = declared.filter(
-      (setting) => String(given[setting.name]) !== String(shown(setting)),
-    );
-    if (!changed.length) throw new Error("Nothing has been changed.");
-    const valueOf = ({ name, schema }) => {
-      if (isData(schema)) return JSON.parse(given[name]);
-      return schema.type === "integer" && /^\d+$/.test(given[name])
-        ? Number(given[name])
-        : given[name];
-    };
-    return save({
-      settings: Object.fromEntries(changed.map((each) => [each.name, valueOf(each)])),
-    });
-  };
-  const ticksLast = declared.toSorted(
-    (a, b) => (a.schema.type === "boolean") - (b.schema.type === "boolean"),
-  );
-  return form(ticksLast.map(input), "Save preferences", submit);
+  return [...new Set(declared.map(({ desk }) => desk))].map((desk) => {
+    const lines = declared.filter((setting) => setting.desk === desk).map(line);
+    return section(desk === "gate" ? "General" : desk, h("div.list", lines));
+  });
+}
+
+function brief(value) {
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (value == null || value === "") return "Not set";
+  return typeof value === "object" ? Object.keys(value).length || "None" : value;
 }
