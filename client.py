@@ -348,6 +348,8 @@ class Stdio:
     session = ""
 
     def __init__(self, command: Sequence[str]) -> None:
+        if not command:
+            raise ValueError("The server's command is empty.")
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._child.stdin and self._child.stdout
         self._input, self._output = self._child.stdin, self._child.stdout
