@@ -116,7 +116,7 @@ def serving(
 
 
 def address(options: ServerOptions, port: int) -> str:
-    return (options.public_url or f"http://127.0.0.1:{port}").rstrip("/")
+    return (options.public_url or options.local_url(port)).rstrip("/")
 
 
 def listen(options: ServerOptions) -> Server:

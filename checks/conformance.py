@@ -47,16 +47,18 @@ class Suite:
 
 def report(title, names, found):
     """Print a score, and each check that failed or warned. True if none failed."""
-    passed = 0
+    passed = skipped = 0
     for name in names:
         checks = found.get(name) or [{"status": "FAILURE", "id": "it did not run"}]
-        passed += all(check["status"] != "FAILURE" for check in checks)
+        statuses = {check["status"] for check in checks}
+        skipped += statuses == {"SKIPPED"}
+        passed += statuses != {"SKIPPED"} and "FAILURE" not in statuses
         for check in checks:
             if check["status"] in ("FAILURE", "WARNING", "SKIPPED"):
                 words = check.get("errorMessage") or check.get("description", "")
                 print(f"  {check['status'].lower()}: {name}: {check['id']}: {words[:300]}")
-    print(f"{title}: {passed} of {len(names)}")
-    return passed == len(names)
+    print(f"{title}: {passed} of {len(names) - skipped}, and the suite skipped {skipped}")
+    return 0 < passed == len(names) - skipped
 
 
 def main(folder):

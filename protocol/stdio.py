@@ -81,14 +81,16 @@ class Relay:
         try:
             for text in self._replies(line, said, id):
                 if id is not None and id not in self._flying:
-                    break
+                    break  # cancelled
                 reply = json.loads(text)
                 if isinstance(reply, dict) and "jsonrpc" not in reply:
                     why = reply["error"]  # a refusal by HTTP, such as for rate
                     break
+                wanted = id is not None or line is None or type(reply) is list or _faulty(reply)
                 if id is not None and "method" not in reply:
                     self._flying.pop(id, None)
-                if id is not None or line is None or line.lstrip()[:1] == b"[" or _faulty(reply):
+                    id = None  # once it is answered, the client may use it again
+                if wanted:
                     self._write(text)
                 heard.set()
         except (OSError, ValueError, http.client.HTTPException) as error:

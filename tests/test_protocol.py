@@ -14,6 +14,7 @@ from protocol.dispatch import About, Dispatcher
 from protocol.exchange import LEGACY, MODERN, VERSION, VERSIONS, Peer
 from tests.mcp_support import ACCRUAL, FORM, TASKS, URL, McpCase, modern, request
 from tests.support import ROOT, FolderCase
+from web.options import ServerOptions
 
 PROPOSE = {"name": "accrual_propose", "arguments": ACCRUAL}
 
@@ -57,6 +58,10 @@ class BadInput(McpCase):
             ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),
         ]:
             self.assertEqual(self.post(request("ping"), headers).status, status, headers)
+
+    def test_the_local_address_follows_the_host(self):
+        for host, url in [("0.0.0.0", "127.0.0.1"), ("::", "[::1]"), ("10.0.0.7", "10.0.0.7")]:
+            self.assertEqual(ServerOptions(host).local_url(80), f"http://{url}:80")
 
     def test_no_mangled_request_is_an_internal_error(self):
         chance = random.Random(4)

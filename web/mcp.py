@@ -8,11 +8,9 @@ from gate.road import Gate
 from protocol import apps
 from protocol.dispatch import About, Dispatcher
 from protocol.http import Endpoint
-from protocol.schema import parse
 from protocol.seals import Seals
 from protocol.tasks import Work
 from web import cards, oauth
-from web.options import ServerOptions
 from web.site import Site, bearer_token
 from web.work import Operations
 from wire.messages import HttpError, Request
@@ -28,26 +26,23 @@ INSTRUCTIONS = (
 
 
 def mount(site: Site, work: Work | None = None) -> None:
-    gate, options = (
-        site.gate,
-        parse(ServerOptions, site.config.sections.get("server", {}), "server"),
-    )
+    gate = site.gate
     operations, seals = Operations(gate, site.catalog), Seals(cache(partial(_key, gate)))
     site.catalog.add(operations, "gate")
     for name in cards.names():
         apps.add_card(site.catalog, "remit", name, cards.page)
     about = About("remit", VERSION, INSTRUCTIONS)
     dispatcher = Dispatcher(site.catalog, about, work or operations, seals, gate.log.now)
-    endpoint = Endpoint(dispatcher, Door(site, options))
+    endpoint = Endpoint(dispatcher, Door(site))
     site.routes.add("POST", "/mcp", endpoint.post)
     site.routes.add("GET", "/mcp", endpoint.get)
     site.routes.add("DELETE", "/mcp", endpoint.delete)
-    oauth.mount(site, options, seals)
+    oauth.mount(site, seals)
 
 
 class Door:
-    def __init__(self, site: Site, options: ServerOptions) -> None:
-        self._site, self._options, self._people = site, options, site.gate.people
+    def __init__(self, site: Site) -> None:
+        self._site, self._people = site, site.gate.people
 
     def identify(self, request: Request) -> Caller:
         token = bearer_token(request)
@@ -55,7 +50,7 @@ class Door:
             return caller
         if lister := self._people.authenticate(token, oauth.LISTING):
             return Caller("", frozenset(), lister.credential, agent=True)
-        challenge = oauth.challenge(self._site, self._options, request)
+        challenge = oauth.challenge(self._site, request)
         raise HttpError(401, "Send a valid bearer token.", challenge)
 
     def admit(self, caller: Caller, message: Any) -> None:

@@ -42,6 +42,11 @@ class ServerOptions:
         if self.public_url is not None and not re.fullmatch(PUBLIC_URL, self.public_url):
             raise ValueError("public_url is a scheme and a host, such as https://remit.example")
 
+    def local_url(self, port: int) -> str:
+        """Where a program on this computer finds the server."""
+        host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -8,7 +8,8 @@ from gate.desk import Config, OpenRoute, Route
 from gate.road import Gate
 from gate.tools import guard
 from protocol.catalog import Catalog, Effect, ToolError
-from web.options import Limits
+from protocol.schema import parse
+from web.options import Limits, ServerOptions
 from web.rate import Rate
 from wire.messages import HttpError, Request, Response
 from wire.routes import Routes
@@ -19,16 +20,17 @@ LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 class Site:
     def __init__(self, gate: Gate, config: Config, limits: Limits, port: int) -> None:
         self.gate, self.config = gate, config
-        self.local_url = f"http://127.0.0.1:{port}"
+        self.options = parse(ServerOptions, config.sections.get("server", {}), "server")
+        self.local_url = self.options.local_url(port)
         self.routes = Routes()
         self.catalog = Catalog(partial(guard, gate), self._lists)
         self.uploads: dict[str, int] = {}  # paths that take a larger body, and its limit in bytes
         # A browser sends a cookie to every port of a host, so each server names its own.
         self.cookie_name = f"remit_{gate.log.record(1)[0].hash[:8]}"
         self.rate = Rate(limits.requests_per_minute)
-        public = urlsplit(gate.url).netloc.lower()
-        self._names = {*LOOPBACK_NAMES, _without_port(public)}
-        self._origins = {*(f"http://{name}:{port}" for name in LOOPBACK_NAMES), gate.url.lower()}
+        loopback = (f"http://{name}:{port}" for name in LOOPBACK_NAMES)
+        self.origins = {*loopback, self.local_url.lower(), gate.url.lower()}
+        self._names = {_without_port(urlsplit(origin).netloc) for origin in self.origins}
 
     def __call__(self, request: Request) -> Response:
         host = request.headers.get("host", "").lower()
@@ -37,7 +39,7 @@ class Site:
             raise HttpError(421, "Remit does not answer to that Host. Set server.public_url.")
         origin = request.headers.get("origin")
         own = origin is None or (name in LOOPBACK_NAMES and origin.lower() == f"http://{host}")
-        if not own and str(origin).lower() not in self._origins:
+        if not own and str(origin).lower() not in self.origins:
             raise HttpError(403, "Requests from that Origin are not allowed.")
         self.gate.log.catch_up()
         return self.routes(request)

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from protocol.schema import Invalid
 from protocol.seals import Seals
-from web.options import ServerOptions
-from web.site import LOOPBACK_NAMES, Site
+from web.site import Site
 from wire.messages import Headers, Request, Response, json_response
 
 LISTING = "listing"  # the use of a client's own token, which lists the tools and calls none
@@ -31,15 +30,12 @@ ENDPOINTS = (
 
 class Issuer(NamedTuple):
     site: Site
-    options: ServerOptions
     seals: Seals
 
     def serves(self, resource: str | None) -> bool:
         """Whether a client's `resource` (RFC 8707) is this server, by any of its names."""
-        port = self.site.local_url.rpartition(":")[2]
-        bases = [self.site.gate.url, *(f"http://{name}:{port}" for name in LOOPBACK_NAMES)]
         named = (resource or "").lower().rstrip("/").removesuffix("/mcp")
-        return not resource or named in map(str.lower, bases)
+        return not resource or named in self.site.origins
 
 
 class Refused(Exception):
@@ -48,13 +44,13 @@ class Refused(Exception):
         self.fields = {"error": code, "error_description": words}
 
 
-def mount(site: Site, options: ServerOptions, seals: Seals) -> None:
-    for id, client in options.clients.items():
+def mount(site: Site, seals: Seals) -> None:
+    for id, client in site.options.clients.items():
         secret = site.config.environment.get(client.secret_from or "", "")
         if client.secret_from and len(secret) < SECRET_CHARACTERS_MIN:
             least = f"a secret of {SECRET_CHARACTERS_MIN} or more characters"
             raise Invalid(f"server.clients.{id}: set {client.secret_from} to {least}.")
-    issuer = Issuer(site, options, seals)
+    issuer = Issuer(site, seals)
     for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):
         site.routes.add("GET", path, partial(_resource_metadata, issuer))
     site.routes.add("GET", "/.well-known/oauth-authorization-server", partial(_metadata, issuer))
@@ -62,11 +58,11 @@ def mount(site: Site, options: ServerOptions, seals: Seals) -> None:
         site.routes.add(method, f"/oauth/{path}", partial(_serve, issuer, module, function))
 
 
-def challenge(site: Site, options: ServerOptions, request: Request) -> Headers:
-    metadata = f"{_base(site, options, request)}{RESOURCE_METADATA}/mcp"
+def challenge(site: Site, request: Request) -> Headers:
+    metadata = f"{_base(site, request)}{RESOURCE_METADATA}/mcp"
     error = 'error="invalid_token", ' if "authorization" in request.headers else ""
     value = f'Bearer {error}resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'
-    return (("WWW-Authenticate", value),) if options.challenge else ()
+    return (("WWW-Authenticate", value),) if site.options.challenge else ()
 
 
 def private(value: object, status: int = 200, headers: Headers = ()) -> Response:
@@ -91,15 +87,15 @@ def _serve(issuer: Issuer, module: str, function: str, request: Request) -> Resp
     return response
 
 
-def _base(site: Site, options: ServerOptions, request: Request) -> str:
+def _base(site: Site, request: Request) -> str:
     """A client checks that the resource is the URL that it called. The door has checked Host."""
-    return site.gate.url if options.public_url else f"http://{request.headers['host']}"
+    return site.gate.url if site.options.public_url else f"http://{request.headers['host']}"
 
 
 def _resource_metadata(issuer: Issuer, request: Request) -> Response:
     return json_response(
         {
-            "resource": f"{_base(issuer.site, issuer.options, request)}/mcp",
+            "resource": f"{_base(issuer.site, request)}/mcp",
             "resource_name": "Remit",
             "authorization_servers": [issuer.site.gate.url],
             "scopes_supported": SCOPES,

@@ -73,7 +73,7 @@ def register(issuer: Issuer, request: Request) -> Response:
 
 
 def find(issuer: Issuer, id: str) -> Client:
-    if known := issuer.options.clients.get(id):
+    if known := issuer.site.options.clients.get(id):
         secret = issuer.site.config.environment.get(known.secret_from or "", "")
         return Client(id, known.name, known.redirect_uris, secret, by_hand=True)
     if (sealed := issuer.seals.unseal("client", id)) is None:
