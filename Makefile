@@ -37,8 +37,8 @@ checks: conformance clients browser phone aws deploy install
 conformance: tools
 	$(RUN) checks.conformance $(NODE)
 
-clients: tools $(TOOLS)/python-sdk-1
-	$(RUN) checks.sdk_clients $(NODE) $(TOOLS)/python-sdk-1/bin/python
+clients: tools
+	$(RUN) checks.sdk_clients $(NODE)
 
 browser: tools
 	$(RUN) checks.browser $(NODE)/node_modules/axe-core/axe.min.js $(BOOKS)
@@ -97,9 +97,6 @@ $(TOOLS)/python: Makefile
 		boto3==1.45.11 'moto[server]==5.2.7' cfn-lint==1.64.0 twilio==9.14.1 websockets==17.4 \
 		phonenumbers==9.0.46)
 
-$(TOOLS)/python-sdk-1: Makefile
-	$(call environment, 'mcp<2')
-
 $(TOOLS)/peers: Makefile
 	$(call environment, mcp==2.4.1 fastmcp==4.2.12 uvloop==0.24.0 httptools==0.9.0 cedarpy==4.12.2)
 
@@ -109,8 +106,9 @@ $(TOOLS)/programs: Makefile
 $(TOOLS)/newest: Makefile
 	$(call programs, 'python>=3.14')
 
-$(NODE): Makefile $(TOOLS)/programs
+$(NODE): Makefile $(TOOLS)/programs $(TOOLS)/python
 	rm -rf $@ && mkdir -p $@ && $(TOOLS)/programs/bin/npm install --silent --prefix $@ axe-core@4 \
-		@modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/sdk@1 \
+		@modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/sdk@1.32.3 \
 		@modelcontextprotocol/client@2.6.0 @modelcontextprotocol/server@2.6.0 \
-		@modelcontextprotocol/node@2.1.2 || (rm -rf $@; false)
+		@modelcontextprotocol/node@2.1.2 \
+		&& $(RUN) pip install --quiet --target $@/python1 mcp==1.30.0 || (rm -rf $@; false)

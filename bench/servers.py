@@ -98,10 +98,10 @@ def issue_token(data, role="agent"):
 
 
 @contextlib.contextmanager
-def remit(data=None, token=None, books=()):
+def remit(data=None, token=None, books=(), settings=""):
     with tempfile.TemporaryDirectory() as folder:
         config, data = Path(folder, "bench.toml"), data or Path(folder, "data")
-        config.write_text(SETTINGS)
+        config.write_text(SETTINGS + settings)
         command = [sys.executable, "server.py", "--data", data, "--config", config]
         command += ["--books", *books] if books else []
         with started([*command, "--port"], token or issue_token(data)) as served:

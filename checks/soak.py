@@ -1,4 +1,4 @@
-"""A long mixed load beside 500 idle and slow connections. Threads and files stay flat. Linux only."""
+"""A long mixed load beside 500 idle and slow connections, on Linux. Nothing may pile up."""
 
 import argparse
 import contextlib
@@ -52,12 +52,12 @@ if __name__ == "__main__":
         with process, contextlib.ExitStack() as stack:
             stack.callback(process.terminate)
             client, first = stack.enter_context(Client(url, work.token)), measure(process.pid)
-            for minute in range(1, minutes + 1):
+            for _ in range(minutes):
                 busy_minute(work, url, client)
                 threads, files, megabytes = measure(process.pid)
                 records = int(client.call("audit_trail")["structuredContent"]["head"].split(":")[0])
                 print(
-                    f"{minute}: {threads} threads, {files} files, {megabytes:.0f} MB, {records:,} records",
+                    f"{threads} threads, {files} files, {megabytes:.0f} MB, {records:,} records",
                     flush=True,
                 )
                 allowed = first[2] + CACHES_MEGABYTES + records * GROWTH_BYTES_PER_RECORD_MAX / 1e6

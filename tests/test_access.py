@@ -40,7 +40,8 @@ TOOLS = [
 ]
 # These show nothing of anyone's, or prove their own requests, and have tests of their own.
 PUBLIC = re.compile(
-    r"GET /(|books|payments|calls|log|trace|settings|decisions/.*|cards/.*|static/.*|\.well-known/.*)"
+    r"GET /(|books|payments|calls|log|trace|settings)|GET /(decisions|cards|static)/.*"
+    r"|GET /\.well-known/.*"
     r"|\w+ /(signin|invitation|oauth/.*|payments/webhooks/.*)"
     r"|(GET|DELETE) /mcp"
 )
@@ -149,7 +150,8 @@ class Access(ServerCase):
         valid = {
             "amount": 100, "account": "Rent", "vendor": "V", "capability": "airtime", "name": "Mum",
             "recipient": PHONE, "request": "Call Zedco and cancel my plan", "action": "finish",
-            "task": "carrier invoices", "system": "quickbooks", "answer": "counter", "scene": "scam",
+            "task": "carrier invoices", "system": "quickbooks", "answer": "counter",
+            "scene": "scam",
         }  # fmt: skip
         output = logging.StreamHandler(io.StringIO())
         logging.getLogger("remit").addHandler(output)

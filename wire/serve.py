@@ -9,6 +9,7 @@ import logging
 import re
 import socket
 import socketserver
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -47,6 +48,7 @@ class Server(ThreadingHTTPServer):
         self.body_bytes_max: Callable[[Request], int] = lambda request: BODY_BYTES_MAX
         self.answering: set[Connection] = set()
         self.stopping = False
+        _allow_open_files(2 * CONNECTIONS_MAX)
         super().__init__((host, port), Connection)
 
     def server_bind(self) -> None:
@@ -215,6 +217,18 @@ class Connection(BaseHTTPRequestHandler):
 
     def _allow(self, seconds: float) -> None:
         self.server.deadlines[self.connection] = time.monotonic() + seconds
+
+
+def _allow_open_files(count: int) -> None:
+    """A shell's usual limit, 256 on macOS, would let idle connections shut everyone else out."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:  # no limit at all is -1
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(count, hard) if hard > 0 else count, hard)
+            )
 
 
 @lru_cache(maxsize=256)  # a client sends the same few heads again and again
