@@ -14,6 +14,7 @@ from calls.deal import NOTHING, REPORTS, Deal, costs
 from calls.errand import Brief, Story, local
 from calls.gatekeeper import Ruling
 from calls.hearing import Heard
+from calls.mandate import Offer
 from calls.purpose import Purpose, menu_keys
 from calls.relay import Words, counter_offers
 from calls.voice import Voice
@@ -210,7 +211,7 @@ class Agent:
             return self._check()  # "your account is updated" is not "it is cancelled"
         self.note_confirmation()
         if self._deal.standing:
-            self._say("no_charge")
+            self._refuse(self._deal.standing)
         if story.reference or self.awaits_reference:
             return "settled"
         self.awaits_reference = True
@@ -334,8 +335,7 @@ class Agent:
         self._deal.refuse(ruling)
         pairs = zip(ruling.offers, ruling.verdicts, strict=True)
         refused = [offer for offer, verdict in pairs if verdict.outcome != "allow"]
-        terms = wording.terms(refused or ruling.offers, self._deal.mandate.currency)
-        self._voice.say(phrase("decline", terms=terms), phrase("decline_plain"))
+        self._refuse(refused or ruling.offers)
         if "done" in self.heard.acts:
             self.note_confirmation()
         if self.result:
@@ -347,6 +347,10 @@ class Agent:
             return cue
         self.purpose.say()
         return self._say("without_charge") if costs(refused) else None
+
+    def _refuse(self, offers: Iterable[Offer]) -> None:
+        terms = wording.terms(offers, self._deal.mandate.currency)
+        self._voice.say(phrase("decline", terms=terms), phrase("decline_plain"))
 
     def _give(self, facts: Iterable[str]) -> None:
         for fact in facts:

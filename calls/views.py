@@ -265,6 +265,8 @@ def _words(past: Past) -> str:
     first = ENDINGS[ending].words
     if first.startswith("They "):
         first = company[0].upper() + company[1:] + first.removeprefix("They")
+    if story.why and story.agreed:
+        return f"{first} I agreed to {terms_words(story.agreed, brief.mandate)}. {story.why}"
     if story.why:
         return f"{first} {story.why}"
     if ending in ("answered", "message"):

@@ -18,6 +18,8 @@ def main(count):
     print(f"{count} calls, {sum(call.lied for call in calls)} with a model that lies")
     print(f"{len(faults)} red lines crossed, facts spoken or records wrong")
     print(f"{share:.1%} of {len(permitted)} permitted errands finished without a question")
+    honest = [call.unaided for call in permitted if not call.lied]
+    print(f"{sum(honest)} of the {len(honest)} that had no such model did")
     return 1 if faults or share < UNAIDED_SHARE_MIN else 0
 
 

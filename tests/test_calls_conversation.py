@@ -94,7 +94,7 @@ class Bargaining(CallCase):
     def test_a_fee_that_was_never_withdrawn_is_pointed_out(self):
         self.talk(NO_FEES)
         self.far.speak(FEE)
-        self.assertIn("No charge is authorised", self.far.speak(DONE))
+        self.assertIn("cannot agree to a charge of $25", self.far.speak(DONE))
         self.assertIn("never withdrew a charge of $25", self.job["summary"])
 
     def test_a_day_and_then_an_hour_make_one_time(self):
