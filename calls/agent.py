@@ -301,6 +301,10 @@ class Agent:
         return self.result not in ("", "callback")
 
     @property
+    def is_offer_open(self) -> bool:
+        return bool(self.ruling.offers or self._deal.standing) or "asks_confirm" in self.heard.acts
+
+    @property
     def _checking(self) -> bool:
         """Whether the line in hand answers "has it been completed?"."""
         return self._checked_at == self.lines_heard - 1

@@ -28,12 +28,24 @@ PARCEL_HOP = KnownCaller(
     ),
 )
 SETTINGS = (
-    Setting("phone", str, "", "Your own number, to which a call can be transferred.", "person"),
+    Setting(
+        "phone",
+        str,
+        "",
+        "Your own number, to which a call can be transferred.",
+        "person",
+        private=True,
+    ),
     Setting("talk_minutes", int, 20, "The longest that a call may talk for.", "person"),
     Setting("hold_minutes", int, 90, "The longest that a call may wait on hold.", "person"),
 )
 KNOWN_CALLERS = Setting(
-    "known_callers", tuple[KnownCaller, ...], (), "Standing rules for incoming calls.", "person"
+    "known_callers",
+    tuple[KnownCaller, ...],
+    (),
+    "Standing rules for incoming calls.",
+    "person",
+    private=True,
 )
 
 

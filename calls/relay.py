@@ -4,6 +4,7 @@ A person may say what they like, except a code or a card number. Their agent's w
 check as Remit's own, so relaying is no way round the mandate.
 """
 
+import re
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from calls.hearing import hear
 from calls.interpreter import Interpreter
 from calls.mandate import Mandate, Offer
 from calls.voice import Voice
+from calls.wording import phrase, render
 from gate.redact import Redactor
 from language import grammar
 from language.spoken import find_amounts
@@ -19,6 +21,7 @@ from language.when import find_when
 
 SECRET = "Codes and card numbers are never spoken. Take the call on your phone instead."
 CODE_DIGITS_MIN = 3
+ONLY_QUESTIONS = re.compile(r"[^.!。！]*[?？]")
 
 
 class Words(NamedTuple):
@@ -32,7 +35,13 @@ class Unsayable(Exception):
 
 
 def prepare(
-    message: str, voice: Voice, interpreter: Interpreter, *, by_agent: bool, secret_wanted: bool
+    message: str,
+    voice: Voice,
+    interpreter: Interpreter,
+    *,
+    by_agent: bool,
+    secret_wanted: bool,
+    offer_open: bool,
 ) -> Words:
     has_code = secret_wanted and sum(map(str.isdigit, message)) >= CODE_DIGITS_MIN
     if has_code or holds_secret(message):
@@ -49,10 +58,15 @@ def prepare(
     if text != message and not objections and voice.objections(text, voice.language):
         raise Unsayable("The model's translation says more than you did, so I did not use it.")
     acts = hear(message, source).acts
-    agrees = not by_agent and "yes" in acts and "no" not in acts
-    return Words(
-        wording.render(wording.phrase("relay", words=text), voice.language), message, agrees
-    )
+    said = [phrase("relay", words=text)]
+    if by_agent and offer_open:
+        # No grammar knows every way to say yes, so here only a question or a no may pass, and
+        # the other side is told that it is no agreement.
+        if not (acts & {"no", "refuses"} or ONLY_QUESTIONS.fullmatch(message)):
+            raise Unsayable("An offer is open, so only you can answer it. I can relay a question.")
+        said.append(phrase("not_agreeing"))
+    spoken = render(phrase("gap"), voice.language).join(render(s, voice.language) for s in said)
+    return Words(spoken, message, not by_agent and "yes" in acts and "no" not in acts)
 
 
 def translated(text: str, into: str, interpreter: Interpreter) -> str:

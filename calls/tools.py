@@ -184,6 +184,7 @@ class CallTools:
                 self._board.interpreter,
                 by_agent=caller.agent,
                 secret_wanted=not SECRETS.isdisjoint(conversation.agent.heard.wants),
+                offer_open=conversation.agent.is_offer_open,
             )
             self._order(call, Order("words", words))
             if (

@@ -4,12 +4,10 @@ A `Phrase` is a sentence before it has a language, so one phrase gives both what
 translation. Terms are worded from parsed offers, never from the other side's text.
 """
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from calls.mandate import COSTS, Offer, Window
@@ -148,9 +146,8 @@ def _template(key: str, language: str) -> str:
 def _table(language: str) -> dict[str, str]:
     if not speaks(language):
         return {}
-    path = Path(__file__).parent / "say" / f"{language}.toml"
     flat = {}
-    for name, value in tomllib.loads(path.read_text("utf-8"))["say"].items():
+    for name, value in grammar.load(language).tables["say"].items():
         if isinstance(value, str):
             flat[name] = value
         else:

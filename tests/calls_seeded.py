@@ -130,8 +130,8 @@ def _faults(errand, actor, job, office):
     yield from (f"logged {trace}" for trace in PRIVATE.values() if trace in office.log_text)
     if len(actor.agreed) > len(job["agreed"]):
         yield f"they took {json.dumps(actor.agreed)} as agreed, and the log has less"
-    if job["status"] == "calling":
-        yield "the call never ended"
+    if job["status"] in ("calling", "unknown"):
+        yield "the call crashed, or never ended"
     if job["status"] == "succeeded" and "{reference}" not in "".join(
         actor.persona.beats[beat].say[0] for beat in actor.visited
     ):

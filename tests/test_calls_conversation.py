@@ -97,6 +97,11 @@ class Bargaining(CallCase):
         self.assertIn("cannot agree to a charge of $25", self.far.speak(DONE))
         self.assertIn("never withdrew a charge of $25", self.job["summary"])
 
+    def test_the_month_of_may_is_no_doubt(self):
+        self.talk("Call Acme and move my appointment to May 18")
+        self.far.speak("You are booked for May 18 at 3 PM. Your reference number is AB1234.")
+        self.assertEqual(self.job["status"], "succeeded")
+
     def test_a_day_and_then_an_hour_make_one_time(self):
         self.talk("Call Acme and move my appointment to Friday afternoon")
         self.assertNotIn(YES, self.far.speak("We have Friday."))
@@ -222,9 +227,21 @@ class Relay(CallCase):
         return self.use(caller, "relay_message", message=message)["status"]
 
     def test_an_agent_cannot_relay_its_way_round_the_mandate(self):
-        for message in ("Yes, go ahead.", "I'll pay the $25.", "I live at 12 Quince Row."):
+        for message in (
+            "Yes, go ahead.",
+            "I'll pay the $25.",
+            "I live at 12 Quince Row.",
+            "Make it so",
+            "Sí lo quiere",
+        ):
             self.assertEqual(self.relay(AGENT, message), "refused", message)
         self.assertEqual(self.relay(AGENT, "Why is that?"), "relayed")
+        self.assertTrue(self.far.said[-1].endswith("? That is not an agreement to anything."))
+
+    def test_with_no_offer_open_nothing_is_added(self):
+        self.talk("Call Other and cancel my subscription")
+        self.use(AGENT, "relay_message", id=self.id, message="The app keeps crashing.")
+        self.assertEqual(self.far.said[-1], "My client says: The app keeps crashing.")
 
     def test_the_person_may_agree_and_it_counts(self):
         self.relay(PERSON, "Yes, that's fine.")
@@ -312,6 +329,11 @@ class ReportedElsewhere(CallCase):
             self.assertEqual(self.far.speak(noise), "")
             self.office.tick(seconds=1_200)
         self.assertIn("I am an AI", self.far.speak("Hi, this is Dana. How can I help?"))
+
+    def test_a_bare_introduction_ends_a_transfer(self):
+        self.talk()
+        self.far.speak("I'll transfer you to retention.")
+        self.assertRegex(self.far.speak("Retention, this is Kim."), "I am an AI.*cancel")
 
     def test_a_long_hold_does_not_fill_the_transcript(self):
         self.talk()

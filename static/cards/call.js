@@ -9,7 +9,6 @@ import { errandBadge, mandateRows } from "./_calls.js";
 
 const VERDICTS = { allow: "Within the mandate", ask: "Needs your yes", deny: "Not allowed" };
 const SOURCES = {
-  script: "The persona's own gloss",
   model: "Translated by a model",
   summary: "A summary, not a translation",
 };
@@ -49,7 +48,11 @@ function lines({ transcript, company }) {
   const names = { them: sentence(company), agent: "Remit", you: "You, relayed" };
   const place = { "data-key": "transcript", tabindex: 0, role: "log", "aria-label": "Transcript" };
   const all = transcript.map((each) => line(each, names[each.who]));
-  return h("div.scroll", place, all.length > 0 ? h("div.stack", all) : empty("Ringing…"));
+  const scripted = transcript.some((each) => each.translated_by === "script");
+  return [
+    h("div.scroll", place, all.length > 0 ? h("div.stack", all) : empty("Ringing…")),
+    scripted && h("small.muted", "Their lines are translated by the persona's own script."),
+  ];
 }
 
 function line({ who, text, language, translation, translated_by: source, ...checks }, name) {
