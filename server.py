@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import json
 import logging
@@ -176,6 +177,7 @@ def serve(config: Config, port: int | None) -> int:
         signal.signal(number, lambda *_: stopping.set())
     with serving(config, port) as (gate, site):
         print(greeting(gate, site), flush=True)
+        gc.freeze()  # what is loaded by now stays, so no later collection need walk it
         while not stopping.wait(0.5):  # Windows delivers Ctrl+C only between waits
             pass
     return 0

@@ -345,9 +345,8 @@ class Gate:
 
     def _as_logged(self, caller: Caller, commitment: Commitment) -> Commitment:
         kind, amount, counterparty, terms, _ = commitment
-        clean = self.log.redactor.text
-        terms = {name: clean(value) for name, value in terms.items()}
-        return Commitment(kind, amount, clean(counterparty), terms, caller.person)
+        clean = self.log.redactor
+        return Commitment(kind, amount, clean.text(counterparty), clean.terms(terms), caller.person)
 
     def _mint(self, life: Lifecycle) -> str:
         seq = self.log.state.head.seq + 1

@@ -6,6 +6,7 @@ read chunked bodies. This one reads requests itself, and bounds their size and t
 
 import contextlib
 import logging
+import queue
 import re
 import socket
 import socketserver
@@ -17,6 +18,7 @@ from functools import lru_cache
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BufferedReader
+from typing import Any
 
 from wire.messages import Headers, HttpError, Request, Response
 
@@ -27,6 +29,8 @@ IDLE_SECONDS_MAX = 75
 SENDING_SECONDS_MAX = 30  # for a request's head or a write; a body gets more by its size
 BODY_BYTES_PER_SECOND_MIN = 100_000
 DRAIN_SECONDS_MAX = 10
+SPARE_THREAD_SECONDS = 2
+POLL_SECONDS = 0.05
 WORKING = float("inf")
 
 REQUEST_LINE = re.compile(r"([A-Z]{1,16}) (/[!-~]*) HTTP/1\.([01])")
@@ -47,7 +51,9 @@ class Server(ThreadingHTTPServer):
         # Given a request without its body, the size that the body may have.
         self.body_bytes_max: Callable[[Request], int] = lambda request: BODY_BYTES_MAX
         self.answering: set[Connection] = set()
-        self.stopping = False
+        self.stopping, self._next_sweep = False, 0.0
+        self._spare = threading.Semaphore(0)  # counts the threads that wait for a connection
+        self._accepted: queue.SimpleQueue[tuple[Any, Any]] = queue.SimpleQueue()
         _allow_open_files(2 * CONNECTIONS_MAX)
         super().__init__((host, port), Connection)
 
@@ -64,14 +70,36 @@ class Server(ThreadingHTTPServer):
             self._cut(quietest)
         return deadline < WORKING
 
+    def process_request(self, request: Any, client_address: Any) -> None:
+        """Starting a thread costs more than a request, so one that has finished takes the next."""
+        if self._spare.acquire(blocking=False):
+            self._accepted.put((request, client_address))
+        else:
+            threading.Thread(target=self._work, args=(request, client_address), daemon=True).start()
+
+    def _work(self, *accepted: Any) -> None:
+        while True:
+            self.process_request_thread(*accepted)
+            self._spare.release()
+            while True:
+                try:
+                    accepted = self._accepted.get(timeout=SPARE_THREAD_SECONDS)
+                    break
+                except queue.Empty:
+                    if self._spare.acquire(blocking=False):  # or else a connection is on its way
+                        return
+
     def service_actions(self) -> None:
         now = time.monotonic()
+        if now < self._next_sweep:  # this runs after every accepted connection
+            return
+        self._next_sweep = now + POLL_SECONDS
         for connection, deadline in self.deadlines.copy().items():
             if deadline < now:
                 self._cut(connection)
 
     def start(self) -> None:
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(POLL_SECONDS,), daemon=True).start()
 
     def stop(self) -> None:
         """Take no more requests, let those under way be answered, then close every connection."""
@@ -111,8 +139,7 @@ class Connection(BaseHTTPRequestHandler):
             if not head:
                 return
             method, path, query, headers, lasting = _parse_head(head)
-            request = Request(method, path, query, headers, b"", {}, self.client_address[0])
-            request = Request(method, path, query, headers, self._read_body(request), *request[5:])
+            body = self._read_body(method, path, query, headers)
         except HttpError as error:
             return self._refuse(error.response)
         self._allow(WORKING)
@@ -120,6 +147,7 @@ class Connection(BaseHTTPRequestHandler):
         try:
             if self.server.stopping:
                 raise HttpError(503, "The server is stopping. Nothing was done.")
+            request = Request(method, path, query, headers, body, {}, self.client_address[0])
             response = self.server.handle(request)
         except HttpError as error:
             response = error.response
@@ -145,19 +173,19 @@ class Connection(BaseHTTPRequestHandler):
                 raise HttpError(431, f"The headers are over {HEAD_BYTES_MAX:,} bytes.")
         return b""
 
-    def _read_body(self, request: Request) -> bytes:
-        length = request.headers.get("content-length", "0")
-        coding = request.headers.get("transfer-encoding")
-        if coding and (coding.lower() != "chunked" or "content-length" in request.headers):
+    def _read_body(self, method: str, path: str, query: str, headers: Mapping[str, str]) -> bytes:
+        length, coding = headers.get("content-length", "0"), headers.get("transfer-encoding")
+        if coding and (coding.lower() != "chunked" or "content-length" in headers):
             raise HttpError(400, "A body has either a Content-Length or chunks.")
         if not (length.isdecimal() and len(length) < 20):
             raise HttpError(400, "Content-Length is not a number.")
-        size = int(length)
-        most = self.server.body_bytes_max(request) if coding or size > BODY_BYTES_MAX else size
+        most = size = int(length)
+        if coding or size > BODY_BYTES_MAX:
+            most = self.server.body_bytes_max(Request(method, path, query, headers))
         if size > most:
             raise HttpError(413, f"The body is over {most:,} bytes.")
         self._allow(SENDING_SECONDS_MAX + most / BODY_BYTES_PER_SECOND_MIN)
-        if "expect" in request.headers:
+        if "expect" in headers:
             self.connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
         return self._read_chunks(most) if coding else self._read(size)
 
