@@ -42,6 +42,7 @@ class FlatFiles(Case):
             "\ufeffsep=;\r\nACME, Inc.\r\n\r\n" + rent().replace("\n", "\r\n") + ";;\r\n",
             rent().replace(";", "\t").replace("\n", "\r"),
             rent("1.200,50", "-1.200,50").replace(";", " | "),
+            rent().replace("Amount", "Amount（USD）").replace("Rent", "Rent\u200b\0"),
             rent() + "Total;;0.00\nPrinted on 2 Feb 2026\n",
             'amount_usd, "GL ACCOUNT", PostingDate\n"1,200.50", "Rent", 1/25/26\n'
             "-1200.5, Checking, 1/25/26",
@@ -93,6 +94,19 @@ class FlatFiles(Case):
         ledger = read("Date,Category,Amount\n2026-01-05,Rent,-70\n2026-01-06,Sales,100\n")
         self.assertEqual([p.amount for p in ledger.postings], [7_000, -10_000])
         self.assertIn("no balance could be proved", " ".join(ledger.sources[0].warnings))
+
+    def test_a_spreadsheets_subtotals_are_not_postings(self):
+        text = "Date,Account,Amount\n2026-01-25,Rent,1200.50\n,Rent {0},1200.50\n"
+        text += "2026-01-25,Checking,-1200.50\n,Checking {0},-1200.50\n"
+        self.assertEqual(changes(read(text.format("Total"))), RENT)
+        self.refuses("debits exceed credits", text.format("Summe"))
+
+    def test_a_list_of_costs_never_replaces_a_ledger(self):
+        self.refuses(
+            "If it is a budget",
+            LEDGER,
+            "Date,Account,Amount\n2026-03-01,Rent,5\n2026-02-01,Rent,5\n2026-02-02,Rent,5\n",
+        )
 
     def test_a_long_list_is_read_whole(self):
         rows = [("2026-01-05", f"Income:Stream {n}", -1) for n in range(700)]
@@ -186,6 +200,7 @@ class Workbooks(Case):
             self.refuses("unpacks to over", self.rent("1.00", "-1.00"))
         with mock.patch("books.reading.table.FILE_BYTES_MAX", 10):
             self.refuses("is over", rent())
+        self.refuses("has a line of over", "," * 2**21)
         self.refuses("document type", '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><a/>')
         other = io.BytesIO()
         zipfile.ZipFile(other, "w").close()
@@ -214,7 +229,9 @@ class Budgets(Case):
             "Budget 2026\n,Jan,Feb\nIncome\nFreight,600,700\nTotal Income,600,700\nExpenses\n"
             "Freight,8500\nTotal Expenses,8500,0\nNet Income,-7900,700\n",
             "Month,Account,Amount\n2026-01,Sales:Freight,600\n2026-02,Sales:Freight,700\n"
-            "2026-01,Costs:Freight,8000\n2026-01,Costs:Freight,499.9999\n",
+            "2026-01,Costs:Freight,8000\n2026-01,COSTS:FREIGHT,499.9999\n,Total,9800\n",
+            "Date,Account,Amount\n1/1/2026,Sales:Freight,600\n2/1/2026,Sales:Freight,700\n"
+            "1/1/2026,Costs:Freight,8500\n",
             "Account,Year,Month,Budget\nSales:Freight,2026,1,600\nSales:Freight,2026,Feb,700\n"
             "Costs:Freight,2026,1,8500.00\n",
             "Budget vs. Actuals\n,Jan 2026,,,Feb 2026,,,Total,\n"

@@ -129,6 +129,22 @@ class GeneralLedger(unittest.TestCase):
         rows.remove(next(row for row in rows if "Beginning Balance" in row))
         self.assertEqual(read_books([as_csv(rows)]).opening, made.OPENING)
 
+    def test_parents_and_children_that_share_a_name(self):
+        def own(name):
+            return f"{name}\n,2026-01-05,5,\nTotal for {name},,5,\n"
+
+        def branch(name, total, *inner):
+            return f"{name}\n{''.join(inner)}Total for {name} with sub-accounts,,{total},\n"
+
+        for text, paths in {
+            branch("A", 10, branch("A", 10, own("A"), own("B"))): {"A:A:A", "A:A:B"},
+            branch("A", 10, own("A") + own("B") + "Total for A with sub-accounts,,10,\n"): {
+                *("A:A", "A:A:B")
+            },
+        }.items():
+            text = f",Date,Debit,Credit\n{text}C\n,2026-01-05,,10\nTotal for C,,,10\n"
+            self.assertEqual(set(read_books([made.text_file(text)]).change), {*paths, "C"})
+
     def test_a_changed_amount_names_the_total_that_disagrees(self):
         rows = made.online_ledger(BOOKS)
         rows[8][-2] = "1.00"

@@ -11,7 +11,7 @@ from books.reading.dates import month_named, months_named, span_named
 from books.reading.extract import Extract, Holds, Options, counted
 from books.reading.figures import CURRENCY_ASSUMED, is_blank, read_figures
 from books.reading.layouts import DOTTED, Table, key
-from books.reading.outline import TOTAL, Outline, Section
+from books.reading.outline import TOTAL, Outline, Section, total_in
 
 BUDGET_CELLS_MAX = 5_000_000
 NUMBERING = (DOTTED,)
@@ -108,9 +108,15 @@ def _read(
         raise table.fault(table.line, "two columns are headed by the same month")
     lines, currency = read_lines(table, options, list(months), skip, rounded=holds == "budget")
     book = Extract(table.name, layout, holds, currency=currency, sided=False)
+    spelled: dict[str, str] = {}
     for account, figures in _Tree(table, book, lines).accounts():
         stated = zip(months.values(), figures, strict=True)
-        _add(book, account, {month: figure for month, figure in stated if figure is not None})
+        _add(
+            book,
+            spelled,
+            account,
+            {month: figure for month, figure in stated if figure is not None},
+        )
     if not any(any(figures.values()) for figures in book.monthly.values()) and not skip:
         raise table.fault(table.line, "every amount is zero or blank")
     book.first, book.last = first_day(min(months.values())), last_day(max(months.values()))
@@ -138,7 +144,7 @@ class _Tree:
 
     def _take(self, line: Line) -> None:
         label = line.account.path
-        total = TOTAL.match(label) or re.fullmatch(r"(.*) total", label, re.I)
+        total = total_in(label)
         figures = [figure or 0 for figure in line.figures]
         before = tuple(map(sub, self._sums[-1], figures))
         name = re.sub("^less ", "", total[1], flags=re.I) if total else ""
@@ -160,7 +166,8 @@ class _Tree:
             pass
         else:
             account = line.account._replace(path=re.sub("^less ", "", label, flags=re.I))
-            self._rows[self._outline.open(account, line.line, len(self._sums) - 1)] = line
+            section = self._outline.open(account, line.line, len(self._sums) - 1)
+            self._rows[section], section.totalled = line, any(figures)
             self._sums.append(list(map(add, self._sums[-1], figures)))
             if any(figures):
                 return
@@ -178,6 +185,8 @@ class _Tree:
                 above = [step for step in above if step[0] < line.indent]
                 path = ":".join(filter(None, (above[-1][1] if above else "", path)))
                 above.append((line.indent, path))
+                if len(above) > names.ACCOUNT_LEVELS_MAX:
+                    raise self._table.fault(line.line, "the account is indented too many levels")
             heading = next((p for p in names.parents(path) if p in headings), "")
             inner = path.removeprefix(heading + ":") if heading else path
             if blank and (found := _class_of(inner)):
@@ -196,7 +205,7 @@ def read_long(table: Table, options: Options) -> Extract:
         (line, cells)
         for line, cells in table.filled()
         if table.cell(cells, amount)
-        and (table.cell(cells, "period", "date") or not TOTAL.match("".join(cells).strip()))
+        and (table.cell(cells, "period", "date") or not any(map(TOTAL.match, cells)))
         and not TOTAL.fullmatch(table.cell(cells, "period", "date"))
     ]
     texts, lines = [table.cell(cells, amount) for _, cells in rows], [line for line, _ in rows]
@@ -207,6 +216,7 @@ def read_long(table: Table, options: Options) -> Extract:
     periods = [_period(table, cells) for _, cells in rows]
     months = months_named(list(dict.fromkeys(periods)))
     book = Extract(table.name, "budget, a row a month", "budget", currency=currency, sided=False)
+    spelled: dict[str, str] = {}
     for (line, cells), period, value in zip(rows, periods, values, strict=True):
         try:
             text, code = table.cell(cells, "title", "account"), table.cell(cells, "code")
@@ -215,7 +225,7 @@ def read_long(table: Table, options: Options) -> Extract:
                 raise ValueError(f"{period[:40]!r} is not a month" if text else "it has no account")
         except ValueError as error:
             raise table.fault(line, error) from None
-        _add(book, account, {months[period]: value})
+        _add(book, spelled, account, {months[period]: value})
     book.first, book.last = first_day(min(months.values())), last_day(max(months.values()))
     return book
 
@@ -225,7 +235,8 @@ def _period(table: Table, cells: Sequence[str]) -> str:
     return f"{year} {period}" if year and month_named(f"{year} {period}") else period
 
 
-def _add(book: Extract, account: Account, figures: dict[str, int]) -> None:
+def _add(book: Extract, spelled: dict[str, str], account: Account, figures: dict[str, int]) -> None:
+    account = account._replace(path=spelled.setdefault(names.spelling(account.path), account.path))
     known = book.accounts.get(account.path)
     if known and (known.type, known.code) != (account.type, account.code):  # `Freight`, in and out
         account = account._replace(path=f"{account.path} ({account.code or 2})")

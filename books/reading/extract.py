@@ -52,9 +52,11 @@ class Extract:
     basis: str = ""
     sided: bool = True  # whether amounts are known to be debit positive
     sectioned: bool = False  # whether it lists one account after another
+    carried: bool = False  # whether some rows took their date from the row above
     grown: set[str] = field(default_factory=set)  # accounts whose opening has their own sign
     signs: dict[str, int] = field(default_factory=dict)  # where the file shows an account's side
     partial: bool = False  # it leaves out accounts on purpose, so it need not balance
+    one_sided: bool = False  # a list of income and costs
     replaced: int = 0  # postings that newer files have taken the place of
     proved: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -7,6 +7,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from functools import lru_cache
 
 FORMULA_CELLS_MAX = 20_000_000  # cells that a sheet's formulas may read, all together
 TOKEN = re.compile(r"[A-Z]{1,3}\d{1,7}(?::[A-Z]{1,3}\d{1,7})?|[A-Z]+\(|[\d.]+(?:E[-+]?\d+)?|\S")
@@ -65,6 +66,7 @@ def evaluate(
     return known
 
 
+@lru_cache(1024)
 def column_index(letters: str) -> int:
     index = 0
     for letter in letters:

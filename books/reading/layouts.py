@@ -1,6 +1,7 @@
 """What each system calls its columns, and the little else in which their exports differ."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,7 +46,7 @@ FIGURES = ("debit", "credit", "amount", "budget", "balance")
 
 # How a system writes an account's number beside its name.
 DOTTED = r"(?P<code>[\w.-]{1,12}) · (?P<name>.+)"
-DASHED = r"(?P<code>[A-Z]{0,3}\d[\w.-]{0,11}) - (?P<name>.+)"
+DASHED = r"(?P<code>[A-Z]{0,3}\d[\w.-]{0,11}) [-–] (?P<name>.+)"
 BRACKETED = r"(?P<name>.+) \((?P<code>[A-Z]{0,3}\d[\w.-]{0,11})\)"
 SPACED = r"(?P<code>\d[\d.-]{2,11}) (?P<name>.+)"
 XERO = (DASHED, BRACKETED)
@@ -71,6 +72,7 @@ LAYOUTS = (
     Layout("Sage 50 journal", "account id, trans description", name_ends=" - "),
     Layout("NetSuite General Ledger", "document number, type, debit", (DASHED,), converted=True),
     Layout("Xero Account Transactions", "source, description, debit", XERO, " - "),
+    Layout("Xero Account Transactions", "source, reference, debit", XERO, " - "),
     Layout("Xero Account Transactions", "source, running balance", XERO, " - "),
     Layout("Xero Journal Report", "journal id, account code", XERO, " - "),
     Layout("QuickBooks Desktop Journal", "trans #", converted=True),
@@ -182,7 +184,7 @@ HEADING_CURRENCIES = "USD EUR GBP CAD AUD NZD JPY CNY CHF INR NGN ZAR SGD HKD MX
 
 def _role(heading: str) -> tuple[str, int, str]:
     """A heading's role, its rank among that role's headings, and the currency that it names."""
-    parts = SUFFIX.fullmatch(heading.strip()[:200])
+    parts = SUFFIX.fullmatch(heading := unicodedata.normalize("NFKC", heading.strip()[:200]))
     if parts and key(parts[1]) in ROLES:
         role, rank = ROLES[key(parts[1])]
         note = parts[2] or parts[3] or ""

@@ -160,7 +160,11 @@ class Merge:
         if first is None or last is None:
             return others[-1].opening if others else None
         stating = [other for other in others if first <= (other.first or first) <= last + DAY]
-        stating += [book for book in self._books if book.opening is not None and not book.partial]
+        stating += [
+            book
+            for book in self._books
+            if book.opening == {} or (book.opening and not book.partial)
+        ]
         if not stating:
             self._warnings.append("No file gives opening balances, so cash cannot be known.")
             return None
@@ -200,6 +204,11 @@ def _replace(older: Extract, newer: Extract) -> None:
     first, last = newer.span
     if older.span[0] > last or older.span[1] < first:
         return
+    if newer.one_sided and not older.partial:
+        raise Unreadable(
+            f"{newer.name} has one side of each transaction, for dates that {older.name} covers."
+            " If it is a budget, head its amounts Budget. Otherwise give only one of the two."
+        )
     kept = [
         posting
         for posting in older.postings

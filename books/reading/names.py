@@ -12,6 +12,8 @@ ACCOUNTS_MAX = 100_000
 ACCOUNT_CHARACTERS_MAX = 500
 ACCOUNT_LEVELS_MAX = 20
 NAMESAKES_MAX = 50  # of accounts with one name, only so many are compared
+UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]")
+FLOWS = (Type.INCOME, Type.EXPENSE, Type.UNKNOWN)  # none is known to be on the balance sheet
 NUMBERINGS = (DOTTED, DASHED, BRACKETED, SPACED)
 
 # The types that QuickBooks, IIF, Xero, NetSuite, Sage and GnuCash state. The first match wins.
@@ -95,12 +97,12 @@ def account_named(text: str, numbering: Sequence[str] = (), code: str = "") -> A
             f" and {ACCOUNT_LEVELS_MAX} levels"
         )
     names, found = [], ""
-    for part in unicodedata.normalize("NFC", text).split(":"):
+    for part in unicodedata.normalize("NFC", UNSEEN.sub("", text)).split(":"):
         name = " ".join(part.split())
         numbered = next(filter(None, (re.fullmatch(way, name) for way in numbering)), None)
         names.append(numbered["name"] if numbered else name)
         found = numbered["code"] if numbered else ""
-    code = code.strip() or found
+    code = code.strip().removesuffix(".0") or found  # a spreadsheet may take it for a number
     return Account(":".join(filter(None, names)) or code, code=code)
 
 

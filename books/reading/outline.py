@@ -10,9 +10,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from books.ledger import Account
-from books.reading.names import ACCOUNT_LEVELS_MAX, NAMESAKES_MAX, leaf, spelling, unnumbered
+from books.reading.layouts import DOTTED
+from books.reading.names import (
+    ACCOUNT_LEVELS_MAX,
+    NAMESAKES_MAX,
+    account_named,
+    leaf,
+    spelling,
+    unnumbered,
+)
 
-TOTAL = re.compile(r"(?:grand |report |sub-?)?totals?(?: for | - |: ?| |$)(.*)", re.I | re.S)
+TOTAL = re.compile(r"(?:grand |report |sub-?)?totals?(?: for | [-–] |: ?| |$)(.*)", re.I | re.S)
+TOTAL_AFTER = re.compile(r"(.*) total", re.I)  # as a spreadsheet's own subtotals are labelled
 BRANCH = re.compile(r" with sub(?:-? ?accounts|s)$", re.I)
 
 
@@ -36,22 +45,30 @@ class Outline:
     def open(self, account: Account, line: int, start: int) -> Section:
         section = Section(account, line, start)
         self.top.append(section)
-        self._named[_key(account.path)].append(section)
+        self._named[name_key(account.path)].append(section)
         return section
 
     def candidates(self, name: str) -> list[Section]:
         """The sections that a total of this name may close, the likeliest first."""
-        named = self._named[_key(BRANCH.sub("", name))]
+        named = self._named[name_key(name)]
         found = [section for section in named[: -NAMESAKES_MAX - 1 : -1] if not section.closed]
+        if code := account_named(name, (DOTTED,)).code:
+            found = [section for section in found if section.account.code in ("", code)]
         if found and found[0] is self.top[-1] and (found[0].totalled or BRANCH.search(name)):
             found.append(found.pop(0))
         return found
 
-    def close(self, name: str, fits: Callable[[Section], bool]) -> Section | None:
-        """Close the section whose rows add up to the total, with all since as its children."""
-        section = next(filter(fits, self.candidates(name)), None)
-        if section is None:
+    def close(self, name: str, fits: Callable[[Section], bool], alike: int = 1) -> Section | None:
+        """Close the section whose rows add up to the total, with all since as its children.
+
+        A parent and a first child of the same name may both add up. Every heading needs a total,
+        so the child gets this one only if there are enough `alike`, itself included, still to come.
+        """
+        fitting = list(filter(fits, self.candidates(name)))
+        if not fitting:
             return None
+        bare = [section for section in fitting if not section.totalled]
+        section = bare[0] if len(bare) >= max(alike, 1) else fitting[0]
         while self.top[-1] is not section:
             section.children.append(child := self.top.pop())
             child.closed, section.closed = True, True
@@ -64,7 +81,7 @@ class Outline:
 
     def walk(self) -> Iterator[Section]:
         """Every section from the top of the report, each with its whole path."""
-        waiting = [("", section) for section in reversed(_mended(self.top))]
+        waiting = [("", section) for section in reversed(self.top)]
         while waiting:
             parent, section = waiting.pop()
             path = section.account.path
@@ -73,24 +90,14 @@ class Outline:
             elif parent and not path.startswith(parent + ":"):
                 path = f"{parent}:{path}"
             section.account = section.account._replace(path=path)
-            waiting += [(path, child) for child in reversed(_mended(section.children))]
+            waiting += [(path, child) for child in reversed(section.children)]
             yield section
 
 
-def _mended(siblings: list[Section]) -> list[Section]:
-    """A heading with no rows and no total is a parent whose total went to a first child of the
-    same name, since both add up to it. Give the parent back its children."""
-    mended: list[Section] = []
-    for section in siblings:
-        above = mended[-1] if mended else section
-        bare = above.end == above.start and not above.totalled
-        if bare and section.children and _key(above.account.path) == _key(section.account.path):
-            above.children, section.children = [section, *section.children], []
-            above.totalled = True
-        else:
-            mended.append(section)
-    return mended
+def total_in(label: str) -> re.Match[str] | None:
+    """If the label is a total's, a match whose first group is what it is the total of."""
+    return TOTAL.match(label) or TOTAL_AFTER.fullmatch(label)
 
 
-def _key(name: str) -> str:
-    return spelling(unnumbered(leaf(name)))
+def name_key(name: str) -> str:
+    return spelling(unnumbered(leaf(BRANCH.sub("", name))))

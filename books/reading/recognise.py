@@ -7,13 +7,15 @@ from books.exports import csv_text
 from books.reading import budgets
 from books.reading.balances import read_trial_balance
 from books.reading.charts import read_chart, read_iif
-from books.reading.dates import MONTHS, is_date, month_named
+from books.reading.dates import MONTHS, is_date, month_named, months_named
 from books.reading.extract import Extract, Options, listed
 from books.reading.layouts import FLAT, Table
+from books.reading.names import ACCOUNT_CHARACTERS_MAX, FLOWS, suggested_type
 from books.reading.table import COLUMNS_MAX, File, Row, Sheet, Unreadable, sheets
 from books.reading.transactions import read_transactions
 
 HEADER_ROWS_MAX = 50  # the header is among this many rows that are not empty
+BUDGET_SAMPLE_ROWS = 200
 ACCOUNT = ("account", "title", "code")
 
 
@@ -33,7 +35,7 @@ def extracts(file: File, options: Options, is_checklist: Callable[[File], bool])
         unknown += [] if read else [(sheet, tables)]
     skipped = []
     for sheet, tables in unknown:
-        if is_checklist(file if len(heads) == 1 else _head_of(file, tables)):
+        if tables and is_checklist(file if len(heads) == 1 else _head_of(file, tables)):
             found.append(checklist)
         elif read := list(_read_loosely(tables, options)):
             found += read
@@ -82,10 +84,21 @@ def _is_long_budget(table: Table) -> bool:
         return False
     if not table.has("date") or not table.has("amount", "debit"):
         return True
-    if table.layout is not FLAT or table.has("debit", "entry", "name", "description", "memo"):
+    if table.layout is not FLAT or table.has(
+        "debit", "side", "kind", "entry", "name", "description", "memo"
+    ):
         return False
-    dates = [table.cell(cells, "date") for _, cells in islice(table.filled(), 5)]
-    return budgets.is_budget(table) or all(month_named(t) and not is_date(t) for t in dates)
+    rows = [cells for _, cells in islice(table.filled(), BUDGET_SAMPLE_ROWS)]
+    dates = list({table.cell(cells, "date") for cells in rows})
+    if budgets.is_budget(table) or all(month_named(t) and not is_date(t) for t in dates):
+        return True
+    # With one date a month, no amount below zero and no bank or the like, it is no ledger.
+    paths = {table.cell(cells, "account", "title")[:ACCOUNT_CHARACTERS_MAX] for cells in rows}
+    return (
+        1 < len(dates) == len(set(months_named(dates).values()))
+        and not any(set(table.cell(cells, "amount")) & set("-−(") for cells in rows)
+        and all(suggested_type(path.replace(":", " "))[0] in FLOWS for path in paths)
+    )
 
 
 def _read_loosely(tables: Sequence[Table], options: Options) -> Iterator[Extract]:

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 from books.reading.dates import is_date
 from books.reading.layouts import FIGURES, Table
-from books.reading.outline import TOTAL
+from books.reading.outline import TOTAL, total_in
 
-ROWS_MAX = 10_000_000
 Kind = Literal["heading", "opening", "closing", "total", "movement", "note"]
 LABELS: dict[str, Kind] = {
     **dict.fromkeys(("beginning balance", "opening balance", "starting balance"), "opening"),
@@ -41,12 +40,12 @@ class Rows:
         table.require_single("date", "account", *self.amounts)
         roles = [role for role in columns if role in self.figures or role not in FIGURES]
         self._figures_at = [columns[role] for role in self.figures]
-        numeric = {columns[role] for role in FIGURES if role in columns}
-        self._texts_at = [at for at in range(len(table.header)) if at not in numeric]
         self._accounts_at = {columns[r] for r in ("account", "title", "code") if r in columns}
         named = [at for at, heading in enumerate(table.header) if heading.strip()]
         self._unnamed = set(range(len(table.header))) - set(named)
-        self._headings_at = {named[0], columns["date"], *self._unnamed}
+        self._headings_at = {named[0], columns["date"], *self._accounts_at, *self._unnamed}
+        numeric = {columns[role] for role in FIGURES if role in columns}
+        self._texts_at = sorted({*self._headings_at, *columns.values()} - numeric)
         self._repeats = [table.header, *(cells for _, cells in table.above)]
         self._dates: set[str] = set()
         self._account = ""
@@ -57,8 +56,6 @@ class Rows:
         self.undated: list[int] = []  # postings that carry on the entry above
         self.columns: dict[str, list[str]] = {role: [] for role in roles}
         for lines, rows in table.sheet.blocks():
-            if lines[-1] > ROWS_MAX:
-                raise table.fault(lines[-1], f"a file has at most {ROWS_MAX:,} rows")
             block = self._as_postings(rows) if lines[0] > table.line else None
             if block:
                 self.lines += lines
@@ -125,13 +122,13 @@ class Rows:
         beside_account = named and at not in self._accounts_at
         if table.layout.labelled or not (moves and (dated or beside_account)):
             for place, text in texts.items():
-                if kind := LABELS.get(text.strip(" :").lower()):
+                if kind := LABELS.get(" ".join(text.lower().split()).rstrip(":.")):
                     own = place not in self._accounts_at
                     return kind, "", table.cell(cells, "account", "title") if own else ""
         if date and dated:
             self._dates.add(date)
             return None
-        total = TOTAL.match(first) if at in self._headings_at or not beside_account else None
+        total = total_in(first) if at in self._headings_at or not beside_account else None
         # In a journal whose later lines have no date, `Total Rewards` is an account.
         if total and not (named and total[1] and self.undated):
             return "total", total[1], first

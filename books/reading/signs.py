@@ -13,7 +13,7 @@ from operator import attrgetter, mul, ne
 
 from books.ledger import Posting, Type, total
 from books.reading.extract import Extract, counted, listed
-from books.reading.names import suggested_type
+from books.reading.names import FLOWS, suggested_type
 from books.reading.table import Unreadable
 from money import Money
 
@@ -21,7 +21,6 @@ UNKNOWN_SIDES_MAX = 10  # in one equation that is solved by trying every choice
 TRIALS_MAX = 500_000
 ROUNDS_MAX = 20
 KNOWN = ""  # stands for all the accounts whose side is given
-FLOWS = (Type.INCOME, Type.EXPENSE, Type.UNKNOWN)
 
 Key = Callable[[Posting], Hashable]
 DAY: Key = attrgetter("date")
@@ -44,7 +43,7 @@ def prove_balance(book: Extract, types: Mapping[str, Type]) -> None:
     if not entries and not total(book.postings):
         book.proved.append(f"Debits equal credits{'' if days else ' on every day'}.")
     elif book.partial or (days and _is_one_sided(book, types, days)):
-        book.partial = True
+        book.one_sided, book.partial = not book.partial, True
         book.warnings.append("Some postings have no other side, so no balance could be proved.")
     else:
         raise _out_of_balance(book, (entries or days)[0])
@@ -60,7 +59,7 @@ def _faulty_entries(book: Extract) -> list[list[Posting]] | None:
     if not any(compress(running, map(ne, ids, [*ids[1:], None]))):  # zero wherever the id changes
         return []
     faults = _unbalanced(postings, ENTRY)
-    if 2 * len(faults) > len(set(ids)) and 2 * sum(len(f) == 1 for f in faults) > len(faults):
+    if 2 * sum(len(fault) == 1 for fault in faults) > len(set(ids)) and not book.carried:
         book.postings = [posting._replace(entry="") for posting in postings]  # they number rows
         return None
     return faults

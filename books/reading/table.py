@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 FILE_BYTES_MAX = 512 * 2**20
+ROWS_MAX = 10_000_000
+LINE_BYTES_MAX = 2**20
 COLUMNS_MAX = 2_000
 SEPARATORS = ",;\t|"
 SAMPLE_BYTES = 32_768
@@ -87,11 +89,21 @@ def sheets(file: File) -> list[Sheet]:
         from books.reading import workbook  # zipfile and the XML parser are slow to import
 
         return workbook.sheets(file)
+    _check_lines(file)
     # Quoted text and the commas inside numbers say nothing about the separator.
     bare = re.sub(rb"(?<=\d),(?=\d{1,3}\b(?![-/]))", b"", re.sub(rb'"[^"]*"', b'"', sample))
     separator = max(SEPARATORS, key=partial(_evidence, bare.splitlines()[:200]))
     spaced = f'{separator} "'.encode() in bare
     return [Sheet(file.name, partial(_text_blocks, file, separator, spaced), separator)]
+
+
+def _check_lines(file: File) -> None:
+    content, step = file.content, LINE_BYTES_MAX
+    ends = b"\n" if b"\n" in content[:step] else b"\r"
+    if any(content.find(ends, at - step, at) < 0 for at in range(step, len(content), step)):
+        raise Unreadable(f"{file.name} has a line of over {LINE_BYTES_MAX >> 20} MB.")
+    if len(content) > ROWS_MAX and content.count(ends) > ROWS_MAX:
+        raise Unreadable(f"{file.name} has over {ROWS_MAX:,} rows. Export fewer months a file.")
 
 
 def _evidence(lines: list[bytes], separator: str) -> int:

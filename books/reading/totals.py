@@ -1,5 +1,6 @@
 """Checks a ledger's printed totals and balances, and finds which account each section is."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from books.reading.extract import Extract, counted
 from books.reading.layouts import Table
 from books.reading.names import account_named, leaf, spelling
-from books.reading.outline import Outline, Section
+from books.reading.outline import Outline, Section, name_key
 from books.reading.rows import Mark
 from books.reading.table import Unreadable
 from money import Money
@@ -91,6 +92,7 @@ class Sections:
         self._closings: dict[Section, Printed] = {}
         self._headings: dict[Section, Printed] = {}
         self.grand_total: Printed | None = None
+        self._to_come = Counter(self._likeness(one) for one in marks if one.mark.kind == "total")
         for printed in marks:
             try:
                 self._take(printed)
@@ -111,7 +113,11 @@ class Sections:
         blank = printed.net is None
         if mark.kind == "total" and (candidates := self._outline.candidates(mark.label)):
             self._end(mark.position)
-            if not self._outline.close(mark.label, lambda s: self._sums.fits(s.start, printed)):
+            alike = self._to_come[likeness := self._likeness(printed)]
+            self._to_come[likeness] -= 1
+            if not self._outline.close(
+                mark.label, lambda s: self._sums.fits(s.start, printed), alike
+            ):
                 raise self._sums.mismatch(printed, candidates[0].start)
             self._sums.checked += not blank
         elif mark.kind == "heading" or (mark.kind == "total" and mark.label and blank):
@@ -128,6 +134,11 @@ class Sections:
         elif mark.kind == "closing" and section:
             self._closings[section] = printed
         self._sums.begin(mark.position)
+
+    def _likeness(self, total: Printed) -> tuple[str, int]:
+        """Totals that could close the same heading share its name and the sum of all above it."""
+        above = self._sums.net(0, total.mark.position) - (total.net or 0)
+        return name_key(total.mark.label), above
 
     def _end(self, position: int) -> None:
         if self._current and self._current.end is None:

@@ -98,7 +98,7 @@ class _Reader:
     def _carry_on(self) -> None:
         """An entry's later lines take what only its first line gives."""
         undated, columns = self._rows.undated, self._columns
-        ids = columns.get("entry")
+        ids, self.book.carried = columns.get("entry"), bool(undated)
         for at in undated:
             if not at or (ids and ids[at].strip() not in ("", ids[at - 1].strip())):
                 raise self._table.fault(self._rows.lines[at], "the row has an amount, but no date")

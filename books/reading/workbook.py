@@ -36,6 +36,10 @@ def sheets(file: File) -> list[Sheet]:
             f"{file.name} is not a whole XLSX or Excel XML workbook ({str(error)[:100]})."
         ) from None
     found = [(name, rows) for name, rows in found if rows]
+    for _, rows in found:
+        width = max(map(len, rows.values()))
+        for cells in rows.values() if width * len(rows) <= WORKBOOK_CELLS_MAX else ():
+            cells += [""] * (width - len(cells))  # a workbook leaves out a row's last empty cells
     return [
         Sheet.holding(f"{file.name} ({name})" if len(found) > 1 else file.name, [*rows.items()])
         for name, rows in found
