@@ -14,10 +14,12 @@ import sys
 import time
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from playwright.sync_api import expect, sync_playwright
 
 import server
+from calls import stage
 from gate.callers import SERVER
 from tests.support import ServerCase
 from web import signin
@@ -200,6 +202,15 @@ class Payments(BrowserCase):
 
 
 class Calls(BrowserCase):
+    def setUp(self):
+        super().setUp()
+        actor = stage.Actor  # a persona varies its offers, so every run gives it the same seed
+        self.enterContext(mock.patch.object(stage, "Actor", lambda p, _, *rest: actor(p, 1, *rest)))
+
+    def decline_whatever_is_asked(self):
+        decline = self.page.get_by_role("button", name="Decline")
+        self.page.add_locator_handler(decline, lambda button: button.click())
+
     def dial(self, errand):
         self.say(errand)
         self.press(self.card("mandate"), "Confirm and call")
@@ -225,9 +236,7 @@ class Calls(BrowserCase):
         call = self.dial("Call Streamly Plus and cancel my subscription")
         self.ends(call, "Needs your yes")
         self.inspect("fee")
-        self.page.add_locator_handler(
-            self.page.get_by_role("button", name="Decline"), lambda button: button.click()
-        )
+        self.decline_whatever_is_asked()
         self.ends(call, "Agreed")
         expect(call.get_by_text("Cost", exact=True)).to_have_count(0)
 
@@ -241,6 +250,7 @@ class Calls(BrowserCase):
 
     def test_a_delivery_window(self):
         call = self.dial("Call Parcel Hop and move my delivery to tomorrow between 2 and 4")
+        self.decline_whatever_is_asked()
         self.ends(call, "Agreed")
 
     def test_a_refund_and_its_reminder(self):

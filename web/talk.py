@@ -65,10 +65,14 @@ class Talks:
         import host
 
         gate = self._site.gate
-        desks = [name for name in gate.desks if name != "gate" and gate.reaches(caller, name)]
+        desks = {
+            name: "demo" if desk.demo else "real"
+            for name, desk in gate.desks.items()
+            if name != "gate" and gate.reaches(caller, name)
+        }
         return {
             "turns": list(self._talk(caller, request).turns),
-            "suggestions": {name: host.suggestions([name]) for name in desks},
+            "suggestions": {name: host.suggestions({name: desks[name]}) for name in desks},
         }
 
     def say(self, caller: Caller, request: Request) -> object:
