@@ -74,6 +74,7 @@ class FlatFiles(Case):
             "columns 3 and 4 both give the amount": rent().replace("Amount", "Amount;Amount"),
             "no column is headed as the amount": rent().replace("Amount", "Amount (thousands)"),
             "line 3: the text is not UTF-8": File("f", rent().encode().replace(b"eck", b"\xe9")),
+            "20 levels": ",Date,Account,Amount\nA\n,2026-01-05," + "A:" * 30 + "A,5\n",
             "Excel 97": File("old.xls", b"\xd0\xcf\x11\xe0"),
             "is empty": "\n\n",
         }.items():

@@ -92,7 +92,7 @@ def _with_balances(book: Extract, table: Table, options: Options) -> Extract:
         rows, at = list(table.filled()), table.header.index("OBAMOUNT")
         texts, lines = [cells[at] for _, cells in rows], [line for line, _ in rows]
         values, _ = read_figures(table, texts, lines, options.currency or CURRENCY_ASSUMED)
-        paths = (names.account_named(table.cell(cells, "name")).path for _, cells in rows)
+        paths = (" ".join(table.cell(cells, "name").split()) for _, cells in rows)
         stated = zip(paths, values, strict=True)
         book.opening = {p: value for p, value in stated if value and p in book.accounts} or None
     return book

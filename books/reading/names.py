@@ -96,6 +96,10 @@ def account_named(text: str, numbering: Sequence[str] = (), code: str = "") -> A
             f"an account has at most {ACCOUNT_CHARACTERS_MAX} characters"
             f" and {ACCOUNT_LEVELS_MAX} levels"
         )
+    return _split(text, numbering, code)
+
+
+def _split(text: str, numbering: Sequence[str], code: str = "") -> Account:
     names, found = [], ""
     for part in unicodedata.normalize("NFC", UNSEEN.sub("", text)).split(":"):
         name = " ".join(part.split())
@@ -173,11 +177,11 @@ def suggested_type(path: str) -> tuple[Type, bool]:
 
 
 def unnumbered(path: str) -> str:
-    return account_named(path[:ACCOUNT_CHARACTERS_MAX], NUMBERINGS).path
+    return _split(path[:ACCOUNT_CHARACTERS_MAX], NUMBERINGS).path
 
 
 def number_of(account: Account) -> str:
-    return account.code or account_named(account.path[:ACCOUNT_CHARACTERS_MAX], NUMBERINGS).code
+    return account.code or _split(account.path[:ACCOUNT_CHARACTERS_MAX], NUMBERINGS).code
 
 
 Key = Callable[[Account], Hashable]

@@ -207,7 +207,7 @@ class _Reader:
         for section in used:
             account, own = section.account, set((cells or [])[section.start : section.end])
             if len(own) == 1 and ":" in (only := own.pop()):
-                account = self._account(only, account.code)
+                account = self._account_at(section.line, only, account.code)
             code = account.code or (codes[section.start].strip() if codes else "")
             section.account = account._replace(code=code)
         apart = names.kept_apart(section.account for section in sections.all)
@@ -269,9 +269,15 @@ class _Reader:
     def _open_by_row(self) -> None:
         for printed in self._marks:
             if printed.mark.kind == "opening" and printed.mark.text:
-                path = self._note(self._account(printed.mark.text))
+                path = self._note(self._account_at(printed.mark.line, printed.mark.text))
                 self.book.opening = self.book.opening or {}
                 self.book.opening.setdefault(path, printed.level(1) or 0)
+
+    def _account_at(self, line: int, text: str, code: str = "") -> Account:
+        try:
+            return self._account(text, code)
+        except ValueError as error:
+            raise self._table.fault(line, error) from None
 
     def _account(self, text: str, code: str = "") -> Account:
         if self._table.layout.whole and text[:1] + text[-1:] in ("()", "[]"):
