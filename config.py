@@ -53,7 +53,12 @@ def read(
             )
     environment = {**_secrets(sections), **os.environ}
     return Config(
-        sections, environment, path.parent if path else Path(), books, data or default_folder()
+        sections,
+        environment,
+        path.parent if path else Path(),
+        books,
+        data or default_folder(),
+        path is not None,
     )
 
 

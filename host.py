@@ -10,7 +10,7 @@ import logging
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -40,10 +40,14 @@ class Answer(TypedDict):
     result: NotRequired[Json]
 
 
-def suggestions(desks: Iterable[str]) -> list[str]:
-    """Things to say first. In the demo they play its scenes."""
-    known = phrases.load()
-    return [words for desk in desks if desk in known for words in known[desk].suggestions]
+def suggestions(desks: Mapping[str, str]) -> list[str]:
+    """Things to say first, for desks that are `demo` or `real`. A demo's play its scenes."""
+    known = {desk: each for desk, each in phrases.load().items() if desk in desks}
+    return [
+        words
+        for desk, each in known.items()
+        for words in (each.scenes if desks[desk] == "demo" else each.suggestions)
+    ]
 
 
 class Conversation:
@@ -155,9 +159,7 @@ class Conversation:
         if choosing and (not said or said.which):
             which = said.which if said else text
             said, fitting = said or choosing[0], answers.meant(choosing[1], which)
-            if not answers.hear(text) and (
-                len(fitting) != 1 or len(text.split()) > 5 or "?" in text
-            ):
+            if not answers.hear(text) and len(fitting) != 1:
                 return None  # another subject
             seen = {decision["id"] for decision in fitting}
         elif said:

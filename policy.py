@@ -144,6 +144,8 @@ class Rule:
         return True
 
     def is_passed(self, amount: Money, totals: Mapping[str, Total]) -> bool:
+        if self.per is not None and self.id not in totals:
+            raise ValueError(f"it has no total by {' and '.join(self.per) or 'anything'}")
         minor, operations = (0, 0) if self.per is None else totals[self.id]
         if self.over is None:
             return self.count_over is None or operations + 1 > self.count_over
@@ -164,7 +166,7 @@ def decide(commitment: Commitment, rules: Iterable[Rule], totals: Mapping[str, T
         try:
             if rule.covers(terms) and rule.is_passed(commitment.amount, totals):
                 matched.setdefault(rule.verdict, []).append(rule)
-        except (LookupError, ValueError) as error:
+        except ValueError as error:
             return Verdict("deny", (rule.id,), (f"Rule {rule.id} cannot be applied: {error}.",))
     settling = matched.get("deny") or matched.get("ask") or matched.get("allow")
     if not settling:

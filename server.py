@@ -21,7 +21,7 @@ from typing import NamedTuple
 import config as configuration
 import models
 from audit import Damaged
-from gate import notify, tools
+from gate import notify, settings_file, tools
 from gate.callers import ROLES, SERVER
 from gate.desk import Config, Finding
 from gate.log import Log
@@ -140,7 +140,8 @@ def open_desks(
             gate.install(desk)
             for closer in desk.closers:
                 stack.callback(closer)
-    gate.settings.follow_file(config.sections.get("rules", []), config.sections.get("settings", {}))
+    if config.has_file:
+        settings_file.follow(gate, config.sections, off=set(DESKS) - set(gate.desks))
     if "notify" in config.sections:
         gate.notify = notify.configured(config)
     for timer in gate.desks["gate"].timers:

@@ -24,6 +24,7 @@ class Config(NamedTuple):
     folder: Path = Path()  # paths in the settings file are relative to this
     books: Sequence[Path] = ()
     data: Path = Path()
+    has_file: bool = True  # with none, what a file said before stays in force
 
 
 class Finding(NamedTuple):
@@ -40,6 +41,7 @@ class Setting(NamedTuple):
     # The owner sets it for everyone; or each person for themselves; or their agent may too.
     set_by: Literal["owner", "person", "agent"] = "owner"
     private: bool = False  # a personal detail: kept in the private store, and shown to no agent
+    check: Callable[[Any], object] = lambda value: None  # raises `Invalid` for a bad value
 
 
 class Notice(TypedDict):

@@ -1,7 +1,7 @@
 """An operation is one request to commit to something, and what has become of it."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from audit import Head, Record
@@ -71,6 +71,7 @@ class Lifecycle(NamedTuple):
         f"{operation.commitment.amount} for {operation.commitment.counterparty}"
     )
 
+    terms: Collection[str] | None = None  # that rules may name, so that a misspelt one is refused
     # The id of another operation whose decision stands for this one's, and has the same terms.
     decision: Callable[[Operation], str | None] = lambda operation: None
 

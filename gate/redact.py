@@ -46,7 +46,7 @@ class Redactor:
         if isinstance(value, str):
             clean = self.text(value)
         elif isinstance(value, dict):
-            clean = {str(key): self.value(item) for key, item in value.items()}
+            clean = {self.text(str(key)): self.value(item) for key, item in value.items()}
         elif isinstance(value, list | tuple):
             clean = [self.value(item) for item in value]
         elif not (value is None or isinstance(value, int)):

@@ -19,6 +19,7 @@ from gate.desk import Desk
 from gate.log import Log
 from gate.operations import Lifecycle, Operation, Shown, first_seq
 from gate.people import People
+from gate.rulebook import Rulebook
 from gate.settings import Settings
 from gate.state import NEVER
 from gate.twins import REPEAT_SECONDS
@@ -41,6 +42,7 @@ class Gate:
         self.log, self.items, self.random, self.url = log, items, random, url
         self.people = People(log, random)
         self.settings = Settings(log, items)
+        self.rules = Rulebook(log)
         self.server = random(6).hex()  # names this run in the attempts that it makes
         self.desks: dict[str, Desk] = {}
         self._lifecycles: dict[str, tuple[str, Lifecycle]] = {}
@@ -51,6 +53,7 @@ class Gate:
         self.desks[desk.name] = desk
         self._lifecycles |= {life.kind: (desk.name, life) for life in desk.lifecycles}
         self.settings.declare(desk)
+        self.rules.declare(desk)
 
     def propose(
         self,
@@ -340,7 +343,7 @@ class Gate:
 
     def _rules(self, commitment: Commitment) -> list[Rule]:
         life = self._lifecycles[commitment.kind][1]
-        rules = self.settings.rules_for(commitment.kind)
+        rules = self.rules.of_kind(commitment.kind)
         return [*rules, *life.extra_rules(commitment)] if life.extra_rules else rules
 
     def _as_logged(self, caller: Caller, commitment: Commitment) -> Commitment:

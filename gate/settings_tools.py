@@ -9,6 +9,7 @@ from gate.callers import Caller
 from gate.desk import Setting
 from gate.operations import iso
 from gate.road import Gate
+from gate.zones import zone
 from policy import Rule
 from protocol.catalog import ToolError, tool, unchanging
 from protocol.schema import plain
@@ -19,7 +20,7 @@ Rules = Annotated[list[Rule] | None, "Rules to add or replace whole"]
 SETTINGS_OF_THE_GATE = (
     Setting("self_approval", bool, False, "Whoever asked for something may also approve it."),
     Setting("language", str, "en", "The language that you are spoken to in.", "agent"),
-    Setting("zone", str, "UTC", "Your time zone, such as Africa/Lagos.", "person"),
+    Setting("zone", str, "UTC", "Your time zone, such as Africa/Lagos.", "person", check=zone),
 )
 
 
@@ -81,20 +82,21 @@ class SettingsTools:
         gate, link = self._gate, f"{self._gate.url}/settings"
         if not (limits or rules or settings):
             raise ToolError("Give limits, rules or settings to change.")
-        values = [gate.settings.checked(caller, *item, link) for item in (settings or {}).items()]
-        for setting, _ in values:
-            gate.admit(caller, gate.settings.declared[setting.name][0], "propose")
+        for name in settings or ():
+            gate.settings.allow_change(caller, name, link)
+            gate.admit(caller, gate.settings.declared[name][0], "propose")
+        values = {name: gate.settings.to_log(name, v) for name, v in (settings or {}).items()}
 
         def step() -> Updated:
             # Everything is checked before anything is logged, so a request is all or nothing.
             new = self._new_rules(caller, limits, rules)
+            gate.rules.allow_changes(caller, new, link)
             for rule in new:
-                gate.settings.allow_change(caller, rule, link)
-                gate.admit(caller, gate.settings.desk_of_kind[rule.kind], "propose")
+                gate.admit(caller, gate.rules.desk_of_kind[rule.kind], "propose")
             for rule in new:
-                gate.settings.put(caller, rule)
-            for setting, value in values:
-                gate.settings.set(caller, setting, value)
+                gate.rules.put(caller, rule)
+            for name, value in values.items():
+                gate.settings.set(caller, name, value)
             changed = [*(rule.id for rule in new), *(settings or ())]
             summary = f"That is changed. {new[0].words}" if len(new) == 1 else "That is changed."
             receipt = str(gate.log.state.head)
@@ -108,9 +110,9 @@ class SettingsTools:
     ) -> Previewed:
         """How recent requests would have been decided under new limits or rules. It only reads."""
         gate, new = self._gate, {rule.id: rule for rule in self._new_rules(caller, limits, rules)}
-        current, considered, differences = gate.settings.rules(), 0, []
+        current, considered, differences = gate.rules.all(), 0, []
         for kind in sorted({rule.kind for rule in new.values()}):
-            desk = gate.settings.desk_of_kind.get(kind, kind)
+            desk = gate.rules.desk_of_kind.get(kind, kind)
             gate.admit(caller, desk, "read")
             whose = None if gate.desks[desk].shared else caller.person
             past = list(islice(gate.operations(kind, whose), preview.PREVIEWED_OPERATIONS_MAX))[
@@ -131,18 +133,16 @@ class SettingsTools:
                 for operation, was, would in zip(past, before, after, strict=True)
                 if was.outcome != would.outcome
             ]
-        summary = (
-            f"Of {considered} recent requests, {len(differences)} would have gone differently."
-        )
+        summary = f"That would have changed {len(differences)} of the last {considered} verdicts."
         return Previewed(summary=summary, considered=considered, differences=differences)
 
     def _new_rules(self, caller: Caller, limits: Limits, rules: Rules) -> list[Rule]:
-        limited = [self._gate.settings.with_limit(caller, *each) for each in (limits or {}).items()]
+        limited = [self._gate.rules.with_limit(caller, *each) for each in (limits or {}).items()]
         return [*limited, *(rules or ())]
 
     def _settings(self, caller: Caller) -> CurrentSettings:
         gate = self._gate
-        rules = [rule for rule in gate.settings.rules().values() if self._shows_rule(caller, rule)]
+        rules = [rule for rule in gate.rules.all().values() if self._shows_rule(caller, rule)]
         limits = sum(rule.enabled and rule.limit is not None for rule in rules)
         who = f"{caller.person}'s assistant" if caller.agent else caller.person
         return {
@@ -164,6 +164,5 @@ class SettingsTools:
         }
 
     def _shows_rule(self, caller: Caller, rule: Rule) -> bool:
-        theirs = caller.person in rule.when.get("person", (caller.person,))
-        desk = self._gate.settings.desk_of_kind.get(rule.kind, "")
-        return self._gate.reaches(caller, desk) and (theirs or "owner" in caller.roles)
+        desk = self._gate.rules.desk_of_kind.get(rule.kind, "")
+        return self._gate.reaches(caller, desk) and self._gate.rules.shows(caller, rule)

@@ -28,7 +28,7 @@ class State:
         self.pending: dict[str, int] = {}  # open decisions, by the person who asked
         self.next_expiry = NEVER  # no decision expires before this
         self.totals = Totals(self._history)
-        self.twins = Twins()
+        self.twins = Twins(self.starting_at)
         self._record_at = record_at
         self._firsts: dict[str, array[int]] = {}  # by kind, and by `kind/person`
         self._moves: dict[int, list[int]] = {}  # an operation's later records, by its first

@@ -9,7 +9,8 @@ from gate.callers import ROLES, Caller
 from gate.desk import Desk, Notice
 from gate.operations import Operation, first_seq, iso
 from gate.road import Answer, Gate
-from gate.settings import RULES, SETTINGS
+from gate.rulebook import RULES
+from gate.settings import SETTINGS
 from gate.settings_tools import SETTINGS_OF_THE_GATE, SettingsTools
 from money import Money
 from protocol.catalog import Effect, ToolError, tool
@@ -227,7 +228,7 @@ class GateTools:
         if record["desk"] != "gate":
             return self._gate.sees(caller, record["desk"], person)
         if table == RULES and record["value"]:
-            desk = self._gate.settings.desk_of_kind.get(record["value"]["kind"], "")
+            desk = self._gate.rules.desk_of_kind.get(record["value"]["kind"], "")
             if not self._gate.reaches(caller, desk):
                 return False
         if table == SETTINGS:

@@ -2,6 +2,7 @@
 
 from array import array
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from typing import Any
 
 from gate.operations import Operation, first_seq
@@ -10,16 +11,19 @@ REPEAT_SECONDS = 600
 
 
 class Twins:
-    def __init__(self) -> None:
+    def __init__(self, starting_at: Callable[[int], Operation]) -> None:
+        self._starting_at = starting_at
         self._open: dict[str, dict[int, None]] = {}
         # Kept operations by short digest, in two generations: the older is dropped whole.
+        # Under an operation's own number is the twin that it displaced, in case it is undone.
         self._kept: list[dict[int, int]] = [{}, {}]
         self._turned_at = 0
 
     def candidates(self, digest: str) -> list[int]:
         """Where the possible twins start in the log, oldest first."""
-        short = int(digest[:15], 16)
-        kept = self._kept[0].get(short) or self._kept[1].get(short)
+        kept = self._under(int(digest[:15], 16))
+        while kept and self._starting_at(kept).phase != "kept":
+            kept = self._under(kept)
         found = list(self._open.get(digest, ()))
         return sorted([*found, kept]) if kept else found
 
@@ -34,7 +38,13 @@ class Twins:
         if after.phase == "kept" and not (before and before.kept_at):
             if after.moved_at >= self._turned_at + REPEAT_SECONDS:
                 self._kept, self._turned_at = [{}, self._kept[0]], after.moved_at
-            self._kept[0][int(after.digest[:15], 16)] = seq
+            short = int(after.digest[:15], 16)
+            if displaced := self._under(short):
+                self._kept[0][seq] = displaced
+            self._kept[0][short] = seq
+
+    def _under(self, key: int) -> int | None:
+        return self._kept[0].get(key) or self._kept[1].get(key)
 
     def save(self) -> list[Any]:
         """Open operations are left out: restoring them passes them through `update`."""

@@ -290,7 +290,7 @@ class OverviewTools:
         for capability in get_args(Capability):
             sample = Commitment(KIND, naira(0), "", {"capability": capability}, caller.person)
             totals = {rule.id: total for rule, total in self._gate.totals(sample, demo=demo)}
-            for rule in self._gate.settings.rules_for(KIND):
+            for rule in self._gate.rules.of_kind(KIND):
                 shared = rule.per is not None and "person" not in (*rule.per, *rule.when)
                 if rule.limit is None or not rule.covers(sample.all_terms()):
                     continue

@@ -24,7 +24,9 @@ WORDS = {
     "counter": re.compile(r"(?:counter(?: with)?|offer them)[\s:,]+(?P<counter>.+)", re.I),
 }
 # Words that point at a decision without telling one from another.
-GENERAL = {"the", "one", "for", "of", "entry", "request", "decision", "pending"}
+GENERAL = {"the", "one", "please", "for", "of", "entry", "request", "decision", "pending"}
+ONLY_AN_ORDINAL = re.compile(rf"(?:the )?\w+(?: one)?{ENDING}", re.I)
+CONTRARY = re.compile(r"\b(?:no|not|don't|neither|none|wait|stop|cancel|except)\b|\?", re.I)
 NAMES_OF_KINDS = {"fee": "offer", "charge": "offer", "call": "mandate", "transfer": "payment"}
 
 
@@ -46,7 +48,9 @@ def hear(text: str) -> Said | None:
 
 def meant(decisions: Sequence[Json], which: str) -> list[Json]:
     """The decisions that a few words fit: "the second one", "the Northway accrual"."""
-    index = ordinal(which)
+    if CONTRARY.search(which):
+        return []
+    index = ordinal(which) if ONLY_AN_ORDINAL.fullmatch(which) else None
     if index is not None:
         return [decisions[index]] if -len(decisions) <= index < len(decisions) else []
     wanted = _words(which) - GENERAL

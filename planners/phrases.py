@@ -54,6 +54,7 @@ class Intent:
 class Phrases:
     can: str = ""  # completes "I can ..."
     suggestions: tuple[str, ...] = ()
+    scenes: tuple[str, ...] = ()  # suggested instead, in the demo
     spoken_decisions: tuple[str, ...] = ()  # the kinds that words may accept; others take a click
     words: Mapping[str, str] = field(default_factory=dict)
     slots: Mapping[str, Slot] = field(default_factory=dict)

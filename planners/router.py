@@ -78,7 +78,9 @@ class Router:
             self._request = None
             return Plan(say="All right, I have dropped that.")
         desk, fresh, requested = self.match(text)
-        stays = current and (not fresh or self._may_be_answer(current, text, requested))
+        stays = current and (
+            not fresh or self._may_be_answer(current, fresh.intent, text, requested)
+        )
         if current and stays and (plan := self._continue(current, text, utterance, bool(fresh))):
             return plan
         if not fresh:
@@ -152,9 +154,12 @@ class Router:
         """The conversation has moved on by another way, so nothing is left to correct."""
         self._request = None
 
-    def _may_be_answer(self, request: Request, text: str, requested: bool) -> bool:
+    def _may_be_answer(self, request: Request, rival: Intent, text: str, requested: bool) -> bool:
         """Whether words that fit another intent may be meant for this one: "Cash Express"."""
-        if request.intent.revises or QUESTION.match(text):
+        if request.intent.revises:  # only more words for a request that was too vague to keep
+            unkept = request.asking and "id" not in (request.result or {})
+            return bool(unkept) and rival is not request.intent and rival.revises
+        if QUESTION.match(text):
             return False
         return not requested or (bool(request.asking) and len(text.split()) == 1)
 
@@ -188,7 +193,7 @@ class Router:
         if ran and intent.revises and "id" in ran:
             request.values["id"] = ran["id"]
         elif ran and intent.revises:  # too vague to have been kept, so it is said again with more
-            request.values |= {k: f"{earlier[k]} {words}" for k, words in details.values.items()}
+            request.values |= {k: f"{earlier[k]}. {words}" for k, words in details.values.items()}
         elif ran and ran.get("status") != "refused":
             if not intent.undo:
                 return Plan(say="That is done already, so I cannot change it now.")

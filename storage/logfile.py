@@ -46,7 +46,8 @@ class LogFile:
                 if seq == len(self._ends):
                     if self.failure:
                         return
-                    if not line.endswith(b"\n"):
+                    # A whole record and one other byte is an edited line feed, which is damage.
+                    if not line.endswith(b"\n") and not line[:-1].endswith(b'"seq":%d}' % seq):
                         return self._set_aside(seq, line)
                     self._ends.append(self._ends[-1] + len(line))
                     self._digest.update(line)

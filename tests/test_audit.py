@@ -60,6 +60,11 @@ class Chain(GateCase):
         self.assertEqual(self.gate.answer(CFO, self.waiting.id, "accept").status, "sending")
         self.assertEqual(self.verify()[0], 0)
 
+    def test_an_edited_last_line_feed_is_damage_and_not_a_tear(self):
+        self.path.write_bytes(self.path.read_bytes()[:-1] + b" ")
+        with self.assertRaises(audit.Damaged):
+            self.open()
+
     def test_damage_stops_the_start_even_behind_a_snapshot(self):
         self.gate.log.snapshot(tail=1)
         self.path.write_bytes(self.path.read_bytes().replace(b'"minor":6000', b'"minor":1000'))

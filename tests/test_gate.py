@@ -1,11 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from decimal import Decimal
 
+import config
+import server
+from gate import settings_file
 from gate.callers import NeedsPerson
+from gate.desk import Desk
 from gate.settings_tools import SettingsTools
+from gate.tools import GateTools
 from policy import Rule
 from protocol.catalog import ToolError
 from protocol.schema import Invalid
+from tests.support import ROOT, ServerCase
 from tests.toy_desk import ANA, ANAS_AGENT, CFO, OWNER, GateCase, person
 
 
@@ -65,6 +72,11 @@ class Repeats(GateCase):
         self.assertEqual([sent.id for sent in self.sent], [first.id, second.id])
         with self.assertRaisesRegex(ToolError, "same terms"):
             self.order(11, repeat_of=first.id)
+
+    def test_undoing_a_repeat_leaves_the_first_as_the_twin(self):
+        first = self.deliver(self.order(10))
+        self.gate.move(self.deliver(self.order(10, repeat_of=first.id)).id, "reversed")
+        self.assertEqual(self.propose(10), (first, True))
 
     def test_an_attempt_is_unknown_after_a_crash_and_cannot_be_repeated(self):
         first = self.order(10)
@@ -155,14 +167,47 @@ class Settings(GateCase):
         self.limit(ANA, "toy.deny", 30)
         with self.assertRaisesRegex(ToolError, "Only the owner"):
             self.limit(ANA, "toy.deny", 1001)
-        with self.assertRaisesRegex(ToolError, "Only the owner"):
+        with self.assertRaisesRegex(Invalid, "No limit is named"):
             self.limit(CFO, "toy.deny@ana", 1)
+
+    def test_a_cap_that_the_owner_sets_on_a_person_is_not_theirs_to_lift(self):
+        cap = Rule("ana-cap", "order", "deny", when={"person": ("Ana",)}, over=Decimal(10))
+        tools = SettingsTools(self.gate)
+        with self.assertRaisesRegex(ToolError, "not your own copy"):
+            tools.update_settings(OWNER, rules=[replace(cap, id="toy.deny@ana")])
+        tools.update_settings(OWNER, rules=[cap])
+        for change in ({"rules": [replace(cap, over=Decimal(11))]}, {"limits": {"ana-cap": 11}}):
+            with self.assertRaisesRegex(ToolError, "Only the owner"):
+                tools.update_settings(ANA, **change)
+        self.assertEqual(self.limit(ANA, "ana-cap", 5), ["ana-cap@ana"])
+        self.assertNotIn("ana-cap", str(GateTools(self.gate).audit_trail(CFO)))
+
+    def test_a_rule_that_cannot_work_or_be_logged_whole_is_refused(self):
+        rule, head = Rule("new", "order", "deny"), self.gate.log.state.head
+        for rules, words in (
+            ([replace(rule, over=Decimal(4111111111111111))], "card number"),
+            ([replace(rule, when={"meno": ("x",)})], "Did you mean memo"),
+            ([replace(rule, when={"counterparty": ("0803 123 4567",)})], "whole number"),
+            ([replace(rule, id=str(n)) for n in range(300)], "over 250 rules"),
+        ):
+            with self.subTest(words), self.assertRaisesRegex((Invalid, ToolError), words):
+                SettingsTools(self.gate).update_settings(OWNER._replace(agent=True), rules=rules)
+        with self.assertRaisesRegex(Invalid, "not a known time zone"):
+            SettingsTools(self.gate).update_settings(OWNER, settings={"zone": "Nowhere/X"})
+        self.assertEqual(self.gate.log.state.head, head)
+
+    def test_taking_a_default_rules_id_in_advance_does_not_keep_it_out(self):
+        squatter = Rule("later.cap", "order", "deny", when={"memo": ("never",)})
+        SettingsTools(self.gate).update_settings(OWNER._replace(agent=True), rules=[squatter])
+        default = Rule("later.cap", "gift", "deny", over=Decimal(1))
+        self.gate.install(Desk("later", frozenset(), rules=[default]))
+        self.assertEqual(self.gate.rules.of_kind("gift"), [default])
 
     def test_the_latest_change_wins_between_the_file_and_the_console(self):
         def restart(rules):
             self.open()
-            self.gate.settings.follow_file(rules, {})
-            return self.gate.settings.rules()["toy.ask"].over
+            settings_file.follow(self.gate, {"rules": rules})
+            return self.gate.rules.all()["toy.ask"].over
 
         self.assertEqual(restart([{"id": "toy.ask", "over": 70}]), 70)
         self.limit(OWNER, "toy.ask", 80)
@@ -173,6 +218,17 @@ class Settings(GateCase):
             restart([{"id": "toy.ask", "ovre": 1}])
         with self.assertRaisesRegex(Invalid, r"Did you mean toy\.ask"):
             restart([{"id": "toy.aks", "over": 1}])
+
+
+class SettingsFile(ServerCase):
+    def test_it_stays_in_force_with_no_file_and_waits_for_a_desk_that_is_off(self):
+        lowered = [{"id": "books.vendor-approval", "over": 10}, {"id": "payments.day", "over": 20}]
+        self.start({"rules": lowered}, books=[ROOT / "samples" / "ledger.csv"])
+        self.running.close()
+        with server.serving(config.read(None, self.data, (), ()), 0) as (gate, _):
+            self.assertEqual(gate.rules.all()["books.vendor-approval"].over, 10)
+        self.start({"rules": lowered, "server": {"demos": True}})
+        self.assertEqual(self.gate.rules.all()["payments.day"].over, 20)
 
 
 class Secrets(GateCase):

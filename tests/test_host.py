@@ -117,7 +117,7 @@ class WithTheRouter(Talking):
         self.assertEqual(said - tools, set())
 
     def test_every_suggestion_gets_a_card(self):
-        for words in host.suggestions(self.gate.desks):
+        for words in host.suggestions(dict.fromkeys(self.gate.desks, "demo")):
             self.assertTrue(self.say(words)["cards"], words)
 
     def test_references_follow_the_last_result(self):
@@ -151,7 +151,9 @@ class WithTheRouter(Talking):
     def test_approve_it_asks_which_of_two(self):
         self.say("accrue 7000 for rent from Quay", "accrue 8000 for freight from Swift")
         self.assertIn("Which do you mean", self.say("approve it")["speech"])
-        self.say("the freight one")
+        for words in ("Wait a second", "not the first one", "explain the second one", "freight?"):
+            self.say("approve it", words)
+        self.say("approve it", "the freight one")
         self.assertEqual(self.standing("accrual"), [("7000.00", "pending"), ("8000.00", "posted")])
 
     def test_approve_it_never_reaches_a_decision_that_was_not_shown(self):

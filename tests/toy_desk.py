@@ -45,7 +45,9 @@ class GateCase(FolderCase):
         config = Config({}, {"SOME_API_KEY": "hunter2hunter2"}, data=self.data)
         self.gate = self.opened.enter_context(server.open_gate(config, "http://remit", self.clock))
         moving, kept = frozenset({"sending", "unknown"}), frozenset({"done"})
-        life = Lifecycle("order", "ord", MOVES, moving, kept, 900, act=self.sent.append)
+        life = Lifecycle(
+            "order", "ord", MOVES, moving, kept, 900, act=self.sent.append, terms=["memo"]
+        )
         roles = frozenset({"controller", "cfo"})
         self.gate.install(Desk("toy", roles, shared=True, lifecycles=[life], rules=RULES))
         self.gate.adopt(lambda server: True)

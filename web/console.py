@@ -71,7 +71,7 @@ def _settings(gate: Gate, caller: Caller, request: Request) -> object:
     return {
         "kinds": {
             kind: desk
-            for kind, desk in gate.settings.desk_of_kind.items()
+            for kind, desk in gate.rules.desk_of_kind.items()
             if gate.reaches(caller, desk)
         },
         "settings": [
