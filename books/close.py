@@ -15,6 +15,7 @@ from books.reading import dates
 from books.words import month_words
 from gate.callers import Caller
 from gate.road import Gate
+from gate.zones import zone
 from protocol.catalog import ToolError
 
 ISO_MONTH = re.compile(r"[12][0-9]{3}-(?:0[1-9]|1[0-2])")
@@ -57,15 +58,8 @@ class Close:
         return f"{self.gate.url}/books/{path}"
 
     def today(self) -> datetime.date:
-        name, now = self.gate.settings.get("books_zone"), self.gate.log.now()
-        if name == "UTC":
-            return datetime.datetime.fromtimestamp(now, datetime.UTC).date()
-        import zoneinfo  # only now: UTC must work where there is no zone database
-
-        try:
-            return datetime.datetime.fromtimestamp(now, zoneinfo.ZoneInfo(name)).date()
-        except (LookupError, ValueError, OSError):
-            raise ToolError(f"The setting books_zone names no known time zone: {name}.") from None
+        here = zone(self.gate.settings.get("books_zone"))
+        return datetime.datetime.fromtimestamp(self.gate.log.now(), here).date()
 
     # Notes in the log
 

@@ -107,10 +107,10 @@ class Policy:
     @resource("remit://books/policy")
     def accrual_policy(self) -> str:
         """The rules in force for accruals, and the months that are locked."""
-        settings = self._close.gate.settings
+        settings, rules = self._close.gate.settings, self._close.gate.rules
         policy = {
             "how": "Deny beats ask, and ask beats allow. Totals count entries that still wait.",
-            "rules": [plain(rule) | {"reason": rule.words} for rule in settings.rules_for(KIND)],
+            "rules": [plain(rule) | {"reason": rule.words} for rule in rules.of_kind(KIND)],
             "proposer_may_approve": self._close.demo or settings.get("self_approval"),
             "locked_through": self._close.locked_through() or "No month is locked.",
         }
