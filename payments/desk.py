@@ -85,7 +85,8 @@ def check(config: Config) -> Iterator[Finding]:
 
 def assemble(gate: Gate, vendors: Sequence[Vendor], spawn: Spawn, demo: bool = False) -> Desk:
     """The desk around these vendors. The network and threads come in from outside."""
-    registry, vault = Registry(vendors, gate.log.now), Vault(gate)
+    registry = Registry(vendors, gate.log.now)
+    vault = Vault(gate, demo=registry.all_sandboxes())
     parts = (gate, registry, vault, spawn)
     teller, reconciler, words = Teller(*parts), Reconciler(*parts), telling.Telling(gate, vault)
     overview = OverviewTools(gate, registry, vault, teller, SCENES if demo else ())
@@ -105,7 +106,7 @@ def assemble(gate: Gate, vendors: Sequence[Vendor], spawn: Spawn, demo: bool = F
             Route("GET", f"/{DESK}/statement.csv", "read", partial(_statement, overview)),
             OpenRoute("POST", f"/{DESK}/webhooks/{{vendor}}", partial(_hook, registry, reconciler)),
         ],
-        notices=partial(_notices, gate),
+        notices=partial(_notices, gate, registry),
         timers=[reconciler.tick],
     )
 
@@ -136,11 +137,12 @@ def _hook(registry: Registry, reconciler: Reconciler, request: Request) -> Respo
     return json_response({"response": "success"})  # VTpass resends until it reads exactly this
 
 
-def _notices(gate: Gate, caller: Caller) -> Iterator[Notice]:
+def _notices(gate: Gate, registry: Registry, caller: Caller) -> Iterator[Notice]:
     mine = [p for p in gate.open_operations(KIND) if p.person == caller.person]
     recent = islice(gate.operations(KIND, caller.person), RECENT_PAYMENTS)
     since = gate.log.now() - REVERSAL_NOTICE_SECONDS
     for payment in [*mine, *(p for p in recent if p.status == "reversed" and p.moved_at > since)]:
-        if payment.status in ("unknown", "reversed"):
+        left_in_the_demo = payment.demo and not registry.is_current(payment)
+        if payment.status in ("unknown", "reversed") and not left_in_the_demo:
             kind, words = f"{KIND}.{payment.status}", telling.summary(payment)
             yield Notice(kind=kind, id=payment.id, words=words, tool="get_transaction_status")

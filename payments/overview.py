@@ -103,6 +103,7 @@ class Listed(TypedDict):
 
 class Recipients(TypedDict):
     summary: str
+    demo: bool
     recipients: list[Listed]
     receipt: NotRequired[str]
 
@@ -227,6 +228,7 @@ class OverviewTools:
         names[5:] = [f"{len(names) - 5} more"] if names[5:] else []
         return {
             "summary": f"You have saved {_joined(names)}." if saved else "No recipient is saved.",
+            "demo": self._registry.all_sandboxes(),
             "recipients": [self._listed(each) for each in saved],
         }
 
@@ -250,15 +252,18 @@ class OverviewTools:
         saved = Saved(name, capability, *orders.addressee(asked))
         receipt = self._vault.save(caller, saved)
         whose = f"{nigeria.shown(saved.provider)} number ending {saved.number[-4:]}"
-        summary = f"{name} is saved as the {whose}."
+        summary = self._written(f"{name} is saved as the {whose}.")
         return {**self.list_recipients(caller), "summary": summary, "receipt": receipt}
 
     @tool("settle", card="payment-recipients", destructive=True)
     def forget_recipient(self, caller: Caller, name: str) -> Recipients:
         """Erase a saved recipient. Only a person can."""
         receipt = self._vault.forget(caller, name)
-        summary = "That recipient is erased."
+        summary = self._written("The recipient is erased.")
         return {**self.list_recipients(caller), "summary": summary, "receipt": receipt}
+
+    def _written(self, sentence: str) -> str:
+        return telling.DEMO * self._registry.all_sandboxes() + sentence
 
     def _offering(self, capability: Capability) -> Offering:
         (words, names, _), (least, most) = OFFERED[capability], self._registry.bounds(capability)

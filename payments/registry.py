@@ -43,6 +43,8 @@ def open_vendors(
         vendor = ADAPTERS[options.kind](name, options, environment, fetch, now)
         if unserved := set(options.bounds) - set(vendor.bounds):
             raise Invalid(f"payments.vendors.{name}: {options.kind} has no {min(unserved)}.")
+        if options.sandbox and vendor.is_live():
+            raise Invalid(f"payments.vendors.{name} says sandbox, but its URL or key is live.")
         vendors.append(vendor)
     return vendors
 
@@ -58,6 +60,11 @@ class Registry:
         """By priority. Where any is live the sandboxes are left out, so the two never mix."""
         able = [vendor for vendor in self.vendors.values() if capability in vendor.bounds]
         return [vendor for vendor in able if not vendor.sandbox] or able
+
+    def is_current(self, payment: Operation) -> bool:
+        """False for a demo payment once its capability is real, and the other way round."""
+        vendors = self.serving(payment.commitment.terms["capability"])
+        return not vendors or vendors[0].sandbox == payment.demo
 
     def all_sandboxes(self) -> bool:
         return all(vendor.sandbox for vendor in self.vendors.values())

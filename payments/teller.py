@@ -106,7 +106,8 @@ class Teller:
     def objection(self, commitment: Commitment) -> str | None:
         """Another memo, network or plan does not make an unsettled payment a different one."""
         for other in self._gate.open_operations(KIND):
-            if other.status in UNSETTLED and _essence(other.commitment) == _essence(commitment):
+            alike = other.status in UNSETTLED and _essence(other.commitment) == _essence(commitment)
+            if alike and self._registry.is_current(other):
                 return "A payment of that amount to that recipient is still unsettled."
         return None
 
@@ -145,7 +146,8 @@ class Teller:
         """The order with the plan of a recent one like it, so that a repeat is known as one."""
         wanted = _essence(self._commitment(order)._replace(person=caller.person))
         for earlier in islice(self._gate.operations(KIND, caller.person), RECENT_PAYMENTS):
-            if "plan" in earlier.detail and _essence(earlier.commitment) == wanted:
+            alike = "plan" in earlier.detail and _essence(earlier.commitment) == wanted
+            if alike and self._registry.is_current(earlier):
                 plan = Plan(
                     earlier.commitment.terms["product"], earlier.detail["plan"], order.amount
                 )

@@ -12,7 +12,7 @@ from payments.orders import Asked
 from payments.payment import KIND, Capability, MeterType
 from payments.reconciler import Reconciler
 from payments.teller import RECENT_PAYMENTS, Teller
-from payments.telling import Telling, Told
+from payments.telling import DEMO, Telling, Told
 from payments.vault import Vault
 from protocol.catalog import ToolError, tool
 
@@ -126,6 +126,7 @@ class PaymentTools:
         payment = self._find(caller, id)
         receipt = self._vault.erase(caller, payment)
         summary = "That payment's private details are erased. Its amount stays on record."
+        summary = DEMO + summary.replace("That", "that") if payment.demo else summary
         return self._telling.tell(caller, payment) | {"summary": summary, "receipt": receipt}
 
     def _find(self, caller: Caller, id: str | None, preferring: Collection[str] = ()) -> Operation:

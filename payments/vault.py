@@ -15,7 +15,8 @@ from payments import nigeria
 from payments.payment import DESK, Capability, Order
 from protocol.catalog import ToolError
 
-KEYS, RECIPIENTS = f"{DESK}.keys", f"{DESK}.recipients"
+KEYS = f"{DESK}.keys"
+LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")  # so that no pseudonym looks like a number
 ITEMS = ("order_item", "name_item", "token_item")  # digests, in a payment's detail
 SAVED_RECIPIENTS_MAX = 200  # for each person
 NAME_CHARACTERS_MAX = 60
@@ -39,11 +40,13 @@ class Saved(NamedTuple):
 
 
 class Vault:
-    def __init__(self, gate: Gate) -> None:
+    def __init__(self, gate: Gate, demo: bool) -> None:
         self._gate, self._key = gate, b""
+        self._names = f"{DESK}.{'demo-' * demo}recipients"  # a made-up number gets no real money
 
     def pseudonym(self, *parts: str) -> str:
-        return "x" + hmac.new(self._secret(), ascii(parts).encode(), "sha256").hexdigest()[:16]
+        keyed = hmac.new(self._secret(), ascii(parts).encode(), "sha256").hexdigest()
+        return keyed[:16].translate(LETTERS)
 
     def counterparty(self, capability: Capability, number: str, provider: str) -> str:
         """A phone is one recipient on any network. Other numbers are their bank's or biller's."""
@@ -78,7 +81,7 @@ class Vault:
     # Saved recipients
 
     def recipient(self, person: str, name: str) -> Saved | None:
-        return self._saved(self._gate.log.entry(RECIPIENTS, self._place(person, name)) or "")
+        return self._saved(self._gate.log.entry(self._names, self._place(person, name)) or "")
 
     def recipients(self, person: str) -> list[Saved]:
         found = map(self._saved, self._items_of(person))
@@ -92,12 +95,12 @@ class Vault:
         item = self._gate.items.put_json(saved)
 
         def step() -> tuple[str, str | None]:
-            old = log.entry(RECIPIENTS, place)
+            old = log.entry(self._names, place)
             if old and caller.agent:
                 raise NeedsPerson("change a saved recipient", f"{self._gate.url}/{DESK}")
             if not old and len(self._items_of(caller.person)) >= SAVED_RECIPIENTS_MAX:
                 raise ToolError(f"{SAVED_RECIPIENTS_MAX} recipients are saved already.")
-            return log.note(caller, "recipient.saved", RECIPIENTS, place, item), old
+            return log.note(caller, "recipient.saved", self._names, place, item), old
 
         try:
             receipt, old = log.write(step)
@@ -111,9 +114,9 @@ class Vault:
         log, place = self._gate.log, self._place(caller.person, name)
 
         def step() -> tuple[str, str]:
-            if not (item := log.entry(RECIPIENTS, place)):
+            if not (item := log.entry(self._names, place)):
                 raise ToolError("No recipient is saved under that name.")
-            return log.note(caller, "recipient.erased", RECIPIENTS, place, None), item
+            return log.note(caller, "recipient.erased", self._names, place, None), item
 
         receipt, item = log.write(step)
         self._gate.items.delete(item)
@@ -128,7 +131,7 @@ class Vault:
         return f"{person}/{self.pseudonym('name', *words[words[:1] == ['my'] :])}"
 
     def _items_of(self, person: str) -> list[str]:
-        entries = self._gate.log.table(RECIPIENTS).items()
+        entries = self._gate.log.table(self._names).items()
         return [item for place, item in entries if place.partition("/")[0] == person]
 
     def _secret(self) -> bytes:

@@ -136,6 +136,17 @@ class Asking(PaymentsCase):
         self.assertEqual(self.ask(400, "08031234568")["status"], "pending")
         self.assertEqual(self.ask(**TRANSFER)["rules"], ["no-transfers"])
 
+    def test_one_recipient_is_limited_or_blocked_by_its_counterparty(self):
+        saved = self.call("save_recipient", name="Landlord", **TRANSFER)["recipients"][0]
+        rule = {"id": "landlord", "kind": "payment", "verdict": "deny"}
+        rule["when"] = {"counterparty": [saved["counterparty"]]}
+        self.call("update_settings", rules=[rule | {"over": 3000, "per": [], "hours": 720}])
+        asked = [self.ask(amount, **TRANSFER)["status"] for amount in (2000, 1500)]
+        self.assertEqual(asked, ["pending", "refused"])
+        self.call("update_settings", OWNER, rules=[rule])
+        self.assertEqual(self.ask(100, **TRANSFER)["rules"], ["landlord"])
+        self.assertEqual(self.ask(4000)["status"], "pending")
+
     def test_one_person_sees_nothing_of_another(self):
         self.call("save_recipient", name="Mum", capability="airtime", recipient=PHONE)
         payment = self.ask()
@@ -224,6 +235,18 @@ class Routing(PaymentsCase):
         self.assertTrue(self.pay(**TRANSFER)["summary"].startswith("Demo only, nothing real"))
         self.assertEqual(self.used(), "0.00")
         self.assertEqual(self.call("payment_statement")["rows"][0]["calls"], 1)
+
+    def test_nothing_from_a_sandbox_touches_real_payments(self):
+        self.open(vtpass={"sandbox": True})
+        saved = self.call("save_recipient", name="Mum", capability="airtime", recipient=PHONE)
+        self.assertTrue(saved["summary"].startswith("Demo only, nothing real happened"))
+        self.faults["vtpass"] = "drop"
+        self.assertEqual(self.pay(500, "mum")["status"], "unknown")
+        self.open()
+        self.assertEqual(self.call("list_recipients")["recipients"], [])
+        self.error("execute_transaction", capability="airtime", recipient="mum", amount=500)
+        self.assertEqual(self.call("list_waiting")["notices"], [])
+        self.assertEqual(self.ask()["status"], "pending")
 
     def test_the_reference_is_on_disk_first_and_dated_in_lagos_when_sent(self):
         self.clock.now += 12 * 3600 + 55 * 60
@@ -373,6 +396,13 @@ class Starting(ServerCase):
             ("VTPASS_SECRET_KEY", {}, KEYS | {"VTPASS_SECRET_KEY": ""}),
             ("SPARE_API_KEY", {"keys": "SPARE"}, KEYS),
             ("https://", {"url": "http://vtpass.example/api"}, KEYS),
+            ("is live", {"sandbox": True, "url": "https://WWW.vtpass.com./api"}, KEYS),
+            ("is live", {"kind": "paystack", "sandbox": True}, KEYS),
+            (
+                "is live",
+                {"kind": "paystack", "sandbox": True, "url": "http://localhost"},
+                {"PAYSTACK_SECRET_KEY": "sk_live_1"},
+            ),
             ("has no transfer", {"bounds": {"transfer": [1, 2]}}, KEYS),
         ):
             sections = {"payments": {"vendors": {"main": {"kind": "vtpass"} | vendor}}}

@@ -54,6 +54,11 @@ class AdapterCase:
             for body in (self.success(), self.refusal):
                 self.assertEqual({self.send(body, status), self.look_up(body, status)}, {"unclear"})
 
+    def test_sandbox_with_no_url_never_reaches_live_money(self):
+        vendor = self.open({"PAYSTACK_SECRET_KEY": "sk_test_1"}, sandbox=True)
+        self.assertRegex(vendor.url, "sandbox|paystack")
+        self.assertEqual((vendor.is_live(), self.vendor.is_live()), (False, True))
+
     def test_junk_proves_nothing(self):
         for body in (
             b"",

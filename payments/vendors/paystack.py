@@ -52,15 +52,16 @@ REFUSALS = {
 
 
 class Paystack(Vendor):
-    URL = "https://api.paystack.co"
+    URL = SANDBOX_URL = "https://api.paystack.co"
+    DOMAIN = "paystack.co"
     KEYS = ("SECRET_KEY",)
     BOUNDS: ClassVar[Mapping[Capability, tuple[int, int]]] = {"transfer": (100, 10_000_000)}
 
-    @property
-    def sandbox(self) -> bool:
+    def is_live(self) -> bool:
         """Paystack has one host, where the key chooses test mode."""
-        testing = self.url == self.URL and self._key("SECRET_KEY").startswith("sk_test_")
-        return self.options.sandbox or testing
+        key = self._key("SECRET_KEY")
+        testing = not key or key.startswith("sk_test_")
+        return key.startswith("sk_live_") or (self.own_host and not testing)
 
     def _send(self, order: Order, reference: str) -> Outcome:
         account = {

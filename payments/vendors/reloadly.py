@@ -4,7 +4,6 @@ import contextlib
 import hmac
 from collections.abc import Mapping
 from typing import Any, ClassVar
-from urllib.parse import urlsplit
 
 from payments import nigeria
 from payments.payment import CURRENCY, Capability, Order
@@ -68,7 +67,8 @@ STATUSES = {
 
 class Reloadly(Vendor):
     URL = "https://topups.reloadly.com"
-    SANDBOX_HOST = "topups-sandbox.reloadly.com"
+    SANDBOX_URL = "https://topups-sandbox.reloadly.com"
+    DOMAIN = "reloadly.com"
     KEYS = ("CLIENT_ID", "CLIENT_SECRET")
     BOUNDS: ClassVar[Mapping[Capability, tuple[int, int]]] = {"airtime": (50, 50_000)}
 
@@ -130,8 +130,7 @@ class Reloadly(Vendor):
         if token and self._now() < ends:
             return token
         # Keys that were set for some other host are never sent to Reloadly's own.
-        theirs = urlsplit(self.url).hostname in (urlsplit(self.URL).hostname, self.SANDBOX_HOST)
-        url = self.options.auth_url or (AUTH_URL if theirs else f"{self.url}/oauth/token")
+        url = self.options.auth_url or (AUTH_URL if self.own_host else f"{self.url}/oauth/token")
         grant = {
             "client_id": self._key("CLIENT_ID"),
             "client_secret": self._key("CLIENT_SECRET"),

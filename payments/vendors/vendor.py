@@ -95,7 +95,8 @@ class Options:
 
 class Vendor(ABC):
     URL: ClassVar[str]
-    SANDBOX_HOST: ClassVar[str] = ""
+    SANDBOX_URL: ClassVar[str]
+    DOMAIN: ClassVar[str]
     KEYS: ClassVar[tuple[str, ...]]
     BOUNDS: ClassVar[Mapping[Capability, tuple[Decimal | int, Decimal | int]]]  # in naira
 
@@ -108,7 +109,8 @@ class Vendor(ABC):
         now: Callable[[], float],
     ) -> None:
         self.name, self.options, self._fetch, self._now = name, options, fetch, now
-        self.url = (options.url or self.URL).rstrip("/")
+        self.url = (options.url or (self.SANDBOX_URL if options.sandbox else self.URL)).rstrip("/")
+        self.host = (urlsplit(self.url).hostname or "").rstrip(".")
         self._environment, self._prefix = environment, options.keys or options.kind.upper()
         self.bounds: dict[str, tuple[Money, ...]] = {
             capability: tuple(map(naira, options.bounds.get(capability, ends)))
@@ -117,7 +119,15 @@ class Vendor(ABC):
 
     @property
     def sandbox(self) -> bool:
-        return self.options.sandbox or urlsplit(self.url).hostname == self.SANDBOX_HOST
+        return self.options.sandbox or (self.own_host and not self.is_live())
+
+    @property
+    def own_host(self) -> bool:
+        return f".{self.host}".endswith(f".{self.DOMAIN}")
+
+    def is_live(self) -> bool:
+        """Whether it is known to move real money, whatever the settings call it."""
+        return self.own_host and self.host != urlsplit(self.SANDBOX_URL).hostname
 
     def missing_keys(self) -> list[str]:
         return [f"{self._prefix}_{name}" for name in self.KEYS if not self._key(name)]

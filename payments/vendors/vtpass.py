@@ -75,7 +75,8 @@ STATUSES = {
 
 class VTpass(Vendor):
     URL = "https://vtpass.com/api"
-    SANDBOX_HOST = "sandbox.vtpass.com"
+    SANDBOX_URL = "https://sandbox.vtpass.com/api"
+    DOMAIN = "vtpass.com"
     KEYS = ("API_KEY", "SECRET_KEY", "PUBLIC_KEY")
     BOUNDS: ClassVar[Mapping[Capability, tuple[int, int]]] = {
         "airtime": (50, 50_000),

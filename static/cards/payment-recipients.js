@@ -1,7 +1,7 @@
 // list_recipients: the names that a payment can be sent to.
 import { call, card, follow, host, update } from "../kit/card.js";
 import { h } from "../kit/dom.js";
-import { button, empty, field, fold, form, heading } from "../kit/pieces.js";
+import { button, demoMark, empty, field, fold, form, heading } from "../kit/pieces.js";
 
 const KINDS = [
   ["airtime", "Phone"],
@@ -10,10 +10,10 @@ const KINDS = [
 ];
 const PROVIDER_ARGUMENTS = { airtime: "network", bill: "biller", transfer: "bank" };
 
-card(({ recipients }) => {
+card(({ recipients, demo }) => {
   follow("list_recipients", {}, 60);
   return [
-    heading("Saved recipients"),
+    heading("Saved recipients", null, demoMark(demo)),
     recipients.length === 0 && empty("Save a number once, then pay it by name."),
     recipients.map(line),
     adding(),
