@@ -94,6 +94,7 @@ def assemble(gate: Gate, vendors: Sequence[Vendor], spawn: Spawn, demo: bool = F
     life = Lifecycle(
         KIND, "pay", MOVES, UNSETTLED, frozenset({"succeeded"}), DECISION_SECONDS,
         objection=teller.objection, act=Sender(*parts).start, describe=words.describe,
+        terms=("capability", "provider", "product"),
     )  # fmt: skip
     return Desk(
         DESK,
