@@ -9,6 +9,7 @@ from calls import line, phone
 from calls.phone import dialling, exchange, numbers
 from calls.phone import leg as legs
 from calls.phone.twilio import signature
+from gate import settings_file
 from gate.callers import SERVER
 from gate.desk import Config
 from protocol.catalog import ToolError
@@ -135,12 +136,12 @@ class Dialling(PhoneCase):
         for number, country in (("+81312345678", "JP"), ("+14165550123", "CA")):
             self.dial(number)
             self.assertIn(f"Calls to {country} are off", self.expect(line.Failed).why)
-        self.gate.settings.set(SERVER, self.phone.settings[0], ["us", "JP"])
+        self.gate.settings.set(SERVER, self.phone.settings[0].name, ["us", "JP"])
         self.answered(number="+81 3-1234-5678")
         self.assertEqual(self.dials(), ["refused", "refused", "placed"])
 
     def test_the_daily_cap_is_for_each_person_and_rolls(self):
-        self.gate.settings.follow_file([{"id": "dial.daily", "count_over": 1}], {})
+        settings_file.follow(self.gate, {"rules": [{"id": "dial.daily", "count_over": 1}]})
         self.answered()
         self.dial("+14155550124")
         self.expect(line.Failed("Your limit on calls is 1 in 24 hours."))
@@ -149,7 +150,9 @@ class Dialling(PhoneCase):
         self.answered()
 
     def test_a_dial_that_a_rule_would_ask_about_is_not_made(self):
-        self.gate.settings.follow_file([{"id": "mine", "kind": "dial", "verdict": "ask"}], {})
+        settings_file.follow(
+            self.gate, {"rules": [{"id": "mine", "kind": "dial", "verdict": "ask"}]}
+        )
         self.dial()
         self.expect(line.Failed)
         self.gate.expire()
