@@ -42,7 +42,8 @@ class Intent:
     slots: tuple[str, ...] = ()  # read in this order, each from what the others left
     needs: tuple[str, ...] = ()  # asked for in this order
     refers: Mapping[str, str] = field(default_factory=dict)  # details that memory can supply
-    carries: str = ""  # a remembered set of arguments to start from
+    carries: str = ""  # remembered arguments to start from; a group `about` must be among them
+    otherwise: str = ""  # what is taken to be said when there are none
     writes: bool = False
     undo: str = ""  # the tool that withdraws it, so that a correction can replace it
     revises: bool = False  # a correction is the same tool again, on the result's id

@@ -91,6 +91,9 @@ class Router:
         self._request, intent = fresh, fresh.intent
         details = slots.read(fresh.phrases, intent.slots, text, utterance)
         carried = self._memory.get(intent.carries, {})
+        about = fresh.values.pop("about", "").casefold()
+        if intent.carries and not (carried and about in str(carried).casefold()):
+            return self.plan(intent.otherwise)
         fresh.values = {**carried, **details.values, **fresh.values}
         for name, remembered in intent.refers.items():
             if name not in fresh.values and (value := self._referred(remembered, text)):

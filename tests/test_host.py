@@ -124,7 +124,9 @@ class WithTheRouter(Talking):
         answer = self.say("what are the biggest variances?", "why is that one over?")
         self.assertEqual(answer["cards"][0]["arguments"]["account"], "Logistics:Freight")
         self.assertIn("November 2026, Freight", self.say("what about November?")["speech"])
-        self.say("which bills are missing?", "accrue it", "approve it")
+        self.say("accrue it", "accrue the missing software")
+        self.assertEqual(self.standing("accrual"), [])
+        self.say("accrue the missing rent", "approve it")
         self.assertEqual(self.standing("accrual"), [("9500.00", "posted")])
 
     def test_details_are_asked_for_one_at_a_time_across_a_change_of_subject(self):
