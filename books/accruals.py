@@ -40,11 +40,14 @@ def lifecycle(close: Close) -> Lifecycle:
         period = commitment.terms["period"]
         return f"{month_words(period)} is locked." if close.is_locked(period) else None
 
+    def shown(operation: Operation) -> Shown:
+        return describe(operation, close.gate.settings.get("books_zone"))
+
     with close.gate.log.lock:
         for rule in (BY_ACCOUNT, BY_VENDOR):
             close.gate.log.state.totals.tally(rule)
     return Lifecycle(
-        KIND, "acc", MOVES, frozenset(), LIVE, DECISION_SECONDS, None, objection, None, describe
+        KIND, "acc", MOVES, frozenset(), LIVE, DECISION_SECONDS, None, objection, None, shown
     )
 
 
@@ -59,7 +62,7 @@ def title(operation: Operation) -> str:
     return f"{amount} of {account} for {vendor_of(operation)} in {month}"
 
 
-def describe(operation: Operation) -> Shown:
+def describe(operation: Operation, zone: str) -> Shown:
     commitment, terms = operation.commitment, operation.commitment.terms
     rows = [
         ("Amount", str(commitment.amount)),
@@ -68,6 +71,7 @@ def describe(operation: Operation) -> Shown:
         ("Credit", terms["credit"]),
         ("Dated", last_day(terms["period"]).isoformat()),
         ("Reverses", first_day(add_months(terms["period"], 1)).isoformat()),
+        ("Books' time zone", zone),
         ("Basis", terms["memo"] or "None given"),
     ]
     return Shown(f"Accrue {title(operation)}", rows, "accrual", "list_entries")
@@ -100,6 +104,15 @@ class Sums:
         if not self.by_account(period).get(account):
             return {}
         return self._under(self._key(self._vendors, period, account), self._vendors.sums.copy())
+
+    def touch(self, account: str) -> bool:
+        """Whether any accrual, of any month, is posted or waits in the account."""
+        return account.casefold() in self._touched
+
+    @cached_property
+    def _touched(self) -> set[str]:
+        cut = len(self._key(self._accounts, "2026-12"))
+        return {key[cut:] for key in self._held}
 
     def held(self, period: str, account: str) -> int:
         """What is posted or waits, for all vendors."""

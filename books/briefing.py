@@ -51,7 +51,7 @@ def briefing(figures: Figures, period: str) -> Briefing:
     cash, short = _cash(figures, period)
     progress, *blocked = _progress(figures, period)
     points = [
-        *_waiting(figures, period),
+        *_waiting(figures),
         *(cash if short else ()),
         *large[:1],
         *_variances(figures, found),
@@ -62,8 +62,10 @@ def briefing(figures: Figures, period: str) -> Briefing:
         progress,
         *(() if short else cash),
     ]
+    lead = " ".join(point["words"] for point in points[:2])
+    name = month_words(period)
     result: Briefing = {
-        "summary": f"For {month_words(period)}: {' '.join(point['words'] for point in points[:2])}",
+        "summary": lead if name in points[0]["words"] else f"For {name}: {lead}",
         "period": period,
         "company": figures.ledger.company,
         "demo": figures.close.demo,
@@ -92,13 +94,16 @@ def _point(kind: str, words: str, tool: str, **arguments: str) -> Point:
     return {"kind": kind, "words": words, "tool": tool, "arguments": arguments}
 
 
-def _waiting(figures: Figures, period: str) -> list[Point]:
-    waiting = figures.sums.waiting_in(period)
-    if not waiting:
-        return []
-    amount = figures.index.money(sum(op.commitment.amount.minor for op in waiting))
-    words = f"Approval is needed for {counted(len(waiting), 'accrual')}, of {amount}."
-    return [_point("approval", words, "list_entries", period=period, status="pending")]
+def _waiting(figures: Figures) -> list[Point]:
+    """Of any month that is open, since a decision left unanswered expires."""
+    months, points = {op.commitment.terms["period"] for op in figures.sums.pending}, []
+    for month in sorted(each for each in months if not figures.close.is_locked(each)):
+        waiting = figures.sums.waiting_in(month)
+        amount = figures.index.money(sum(op.commitment.amount.minor for op in waiting))
+        words = f"{month_words(month)} has {counted(len(waiting), 'accrual')} to approve"
+        asked = {"period": month, "status": "pending"}
+        points.append(_point("approval", f"{words}, for {amount}.", "list_entries", **asked))
+    return points[:POINTS_OF_A_KIND_MAX]
 
 
 def _findings(figures: Figures, found: checks.Checks) -> tuple[list[Point], list[Point]]:
@@ -114,9 +119,12 @@ def _variances(figures: Figures, found: checks.Checks) -> list[Point]:
     period, points = found["period"], []
     if not figures.index.covers(period):
         return [_point("books", figures.index.lacks(period), "describe_books")]
+    if figures.index.ends_early(period):  # a part month's variances would be false alarms
+        return [_point("books", figures.index.cautions(period)[0], "top_variances", period=period)]
     comparison, _ = compared_with(figures, period, None, list(figures.ledger.budget))
     late = {bill["account"] for bill in (*found["missing_bills"], *found["not_suggested"])}
-    for line in variances.lines(figures, comparison)[0]:
+    lines, apart = variances.lines(figures, comparison)
+    for line in sorted([*lines, *apart], key=lambda line: -abs(line.variance)):
         # A saving that is only a late bill is no news of its own.
         news = line.variance > 0 or late.isdisjoint(line.scope)
         if news and variances.is_material(figures, line):
@@ -153,7 +161,7 @@ def _cash(figures: Figures, period: str) -> tuple[list[Point], bool]:
         result = runway(index, min(last_day(period), index.reach), figures.close.demo)
     except ToolError:
         return [], False
-    if result["cash"] is None:
+    if result["cash"] is None or result["net_burn"] is None:
         return [], False
     cash, months = Money.of(result["cash"], result["currency"]), result["months"]
     lasts = "is not falling" if months is None else f"lasts {months} months"

@@ -3,15 +3,15 @@
 from decimal import Decimal
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
-from books.figures import Figures, Row
+from books.figures import CITED_ROWS_MAX, Figures, Row
 from books.findings import Finding, Kind, findings
+from books.ledger import add_months
 from books.locks import Moved, moved_since_lock, moved_words
-from books.missing import Gap, gaps
+from books.missing import SEEN_MONTHS_MIN, Gap, gaps
 from books.names import leaf_of
 from books.words import counted, month_words
 
 LISTED_MAX = 20
-CITED_ROWS_MAX = 6
 
 
 class Proposal(TypedDict):
@@ -70,9 +70,7 @@ def checks(figures: Figures, period: str) -> Checks:
     found = findings(figures, period) if covered else []
     missing, moved = [gap for gap in absent if not gap.excuse], moved_since_lock(figures)
     result: Checks = {
-        "summary": f"The checks found nothing in {name}."
-        if covered
-        else figures.index.lacks(period),
+        "summary": f"The checks found nothing in {name}.",
         "period": period,
         "currency": figures.ledger.currency,
         "demo": figures.close.demo,
@@ -83,12 +81,14 @@ def checks(figures: Figures, period: str) -> Checks:
         "locked_months_changed": moved[:LISTED_MAX],
         "notes": figures.cautions(period),
     }
-    if sum(figures.index.covers(month) for month in figures.ledger.months if month < period) < 4:
+    if not figures.index.covers(add_months(period, -SEEN_MONTHS_MIN)):
         result["notes"].append("Missing bills can be found only after four months of books.")
     if figures.ledger.opening is None:
         result["notes"].append("With no opening balances, wrong-side balances cannot be found.")
     if len(missing) == 1:
         result["propose"] = result["missing_bills"][0]["propose"]
+    if not covered:
+        result["summary"] = figures.index.lacks(period)
     if result["count"]:
         first = pressing(result)[0].words
         result["summary"] = f"{name} has {counted(result['count'], 'thing')} to look at. {first}"

@@ -12,15 +12,15 @@ from itertools import islice
 from typing import Literal, NotRequired, TypedDict
 
 from books.accruals import LIVE, vendor_of
-from books.figures import Figures, Party, Row
+from books.figures import CITED_ROWS_MAX, Figures, Party, Row
+from books.index import ACCRUED
 from books.ledger import add_months
+from books.missing import HISTORY_MONTHS
 from books.variances import Comparison, Line
 from books.words import counted, month_words
 from gate.operations import Operation
 
 DRIVERS_MAX = 8  # the rest are shown as one remainder
-CITED_ROWS_MAX = 6
-HISTORY_MONTHS = 6
 
 Kind = Literal["new", "stopped", "changed", "one_off", "timing", "base", "remainder"]
 
@@ -55,11 +55,8 @@ def drivers(figures: Figures, comparison: Comparison, line: Line) -> list[Driver
         words = f"the month before was already {'above' if gap > 0 else 'below'} this budget"
         found.append(_plain(figures, name, gap, "base", words))
     elif gap:
-        found.append(
-            _plain(
-                figures, "Budget", gap, "base", "there is no earlier month to compare vendors with"
-            )
-        )
+        words = "the books have no earlier month to compare vendors with"
+        found.append(_plain(figures, "Budget", gap, "base", words))
     return found
 
 
@@ -75,6 +72,7 @@ class _Vendors:
         self._figures, self._scope = figures, line.scope
         self._months, self._base_months = months, base_months
         self.sign = figures.ledger.accounts[line.account].type.sign
+        self._by_month: dict[str, list[Mapping[str, Party]]] = {}
         self._accrued_now, self._accrued_before = map(self._unbooked, (months, base_months))
 
     def moved(self) -> dict[str, int]:
@@ -111,7 +109,10 @@ class _Vendors:
 
     def _kind(self, key: str, now: list[Party], before: list[Party]) -> tuple[Kind, str]:
         accrued, earlier = self._accrued(key, now, self._accrued_now), self._accrued_before
-        if accrued < 0:
+        reversals = (row for party in now for row in party.rows if row.amount < 0)
+        if accrued < 0 or any(ACCRUED.search(row.memo) for row in reversals):
+            if self._accrued_now.get(key, 0) + sum(party.amount for party in now) >= 0:
+                return "timing", "its bill came in against an accrual that reversed"
             return "timing", "an accrual reversed, which leaves a negative until the bill arrives"
         if accrued:
             return "timing", "an accrual for a bill that has not arrived"
@@ -134,11 +135,9 @@ class _Vendors:
             return "new", "not seen before"
         if later:
             return "timing", "nothing this time, but more later"
-        usual = 2 * len(seen) >= HISTORY_MONTHS
-        return (
-            "stopped",
-            "it usually comes, so it has stopped or is late" if usual else "it stopped",
-        )
+        if 2 * len(seen) >= HISTORY_MONTHS:
+            return "stopped", "it usually comes, so it has stopped or is late"
+        return "stopped", "nothing this time"
 
     def _accrued(self, key: str, parties: list[Party], unbooked: Mapping[str, int]) -> int:
         marked = self._figures.booked.vendors
@@ -163,9 +162,10 @@ class _Vendors:
         return added
 
     def _parties(self, months: Sequence[str]) -> list[Mapping[str, Party]]:
-        figures = self._figures
-        used = ((a, m) for m in months for a in self._scope if figures.index.rows(a, m))
-        return [figures.parties(account, month) for account, month in used]
+        for month in set(months) - self._by_month.keys():
+            used = (path for path in self._scope if self._figures.index.rows(path, month))
+            self._by_month[month] = [self._figures.parties(path, month) for path in used]
+        return [parties for month in months for parties in self._by_month[month]]
 
     def _of(self, key: str, months: Sequence[str]) -> list[Party]:
         return [parties[key] for parties in self._parties(months) if key in parties]

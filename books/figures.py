@@ -16,6 +16,7 @@ from books.close import Close
 from books.ledger import Posting, add_months, total
 from money import places
 
+CITED_ROWS_MAX = 6
 COSTS_SHARE = 20  # by default the amount is a twentieth of a month's costs
 
 
@@ -106,7 +107,8 @@ class Figures:
             for row in index.rows(account, month):
                 named[(marked and marked.get(row)) or row.name or index.party(row)].append(row)
             found: dict[str, Party] = {}
-            for name, rows in named.items():
+            for given, rows in named.items():
+                name = index.series(account, given)
                 if spelt := found.get(key := names.vendor(name).key):
                     name, rows = spelt.name, [*spelt.rows, *rows]
                 found[key] = Party(name, total(rows), rows)
@@ -114,11 +116,11 @@ class Figures:
 
         return index.latest_only((account, month), len(marked), group)
 
-    def cautions(self, month: str) -> list[str]:
+    def cautions(self, month: str, *others: str) -> list[str]:
         known = {*self.ledger.accounts, self.close.accrued_account(self.index)}
         lost = [account for account in self.unbooked(month) if account not in known]
         gone = "Accruals on {} are in no figure: the books no longer have that account."
-        return [*self.index.cautions(month), *map(gone.format, lost)]
+        return [*self.index.cautions(month, *others), *map(gone.format, lost)]
 
     def cite(self, row: Posting) -> Row:
         amount = self.index.text(row.amount * self.ledger.accounts[row.account].type.sign)

@@ -2,7 +2,8 @@
 
 import datetime
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -14,11 +15,18 @@ from protocol.catalog import ToolError
 
 T = TypeVar("T")
 COST_TYPES = Type.EXPENSE, Type.UNKNOWN  # what an accrual can debit
-QUIET_DAYS_MAX = 6  # a month whose postings stop this close to its end is taken as whole
+QUIET_DAYS_MAX = 6  # a month whose postings come this close to each end is taken as whole
 ACCRUED = re.compile(r"\baccru(?:ed|als?)\b", re.I)
 # These build up over many months, so they neither take a vendor's accrual nor reverse.
 STANDING = re.compile(r"vacation|holiday|leave|pto|bonus|interest|tax|payroll|wage|salar", re.I)
-DATED = re.compile(rf"\d+|\b(?:{'|'.join(f'{m}|{m[:3]}' for m in MONTHS)})\b", re.I)
+MONTH = "|".join(f"{month}|{month[:3]}" for month in MONTHS)
+DATED = re.compile(rf"\d+|\b(?:{MONTH})\b", re.I)
+# What tells one month's description from the next: `Rent for May 2026`, `Hosting, invoice 77`.
+SERIAL = re.compile(
+    rf"[ ,(-]{{1,3}}(?:for )?(?:(?:{MONTH})(?:[ -]\d{{2,4}})?|\d+[-/][\d/-]+"
+    r"|(?:inv(?:oice)?\W{0,2}|#)\d[\w-]*)\)?$",
+    re.I,
+)
 
 
 class Index:
@@ -48,7 +56,7 @@ class Index:
     @cached_property
     def latest(self) -> str:
         """The latest complete month. Books that hold only part of one month have just that."""
-        month = self.newest
+        month = self._written_up
         if self._is_complete(month) or month == self.ledger.months[0]:
             return month
         return add_months(month, -1)
@@ -58,23 +66,38 @@ class Index:
         """The last month with a posting."""
         return max(self.ledger.by_month, default=self.ledger.months[-1])
 
+    @cached_property
+    def _written_up(self) -> str:
+        """The last month that holds more than schedules and reversals posted ahead of time."""
+        by_month, month = self.ledger.by_month, self.newest
+        sizes = {each: sum(map(len, own.values())) for each, own in by_month.items()}
+        banked = [each for each in by_month if self._bank_rows(each)]
+        usual = sum(sizes[each] for each in banked) / (len(banked) or 1)
+        while banked and month > banked[-1] and 2 * sizes.get(month, 0) < usual:
+            month = add_months(month, -1)
+        return month
+
     def covers(self, month: str) -> bool:
         return self.ledger.months[0] <= month <= self.newest
 
     def lacks(self, month: str) -> str:
-        span = f"{month_words(self.ledger.months[0])} to {month_words(self.newest)}"
-        return f"The books hold nothing for {month_words(month)}: they run from {span}."
+        first, last = month_words(self.ledger.months[0]), month_words(self.newest)
+        span = f"cover only {first}" if first == last else f"run from {first} to {last}"
+        return f"The books hold nothing for {month_words(month)}: they {span}."
 
     @property
     def reach(self) -> datetime.date:
         """The last day that the books can speak for."""
-        return self.ends_early(self.newest) or last_day(self.newest)
+        return self.ends_early(self._written_up) or last_day(self._written_up)
 
-    def cautions(self, month: str) -> list[str]:
-        """What a reader of this month's figures should know."""
+    def cautions(self, *months: str) -> list[str]:
+        """What a reader of these months' figures should know."""
         cautions = []
-        if stop := self.ends_early(month):
-            cautions.append(f"This is a part month: the books stop on day {stop.day}.")
+        for month in dict.fromkeys(months):
+            for verb, day in ("start", self.starts_late(month)), ("stop", self.ends_early(month)):
+                if day:
+                    part = f"{month_words(month)} is a part month"
+                    cautions.append(f"{part}: the books {verb} on day {day.day}.")
         if self.ledger.basis == "cash":
             cautions.append("The books are on a cash basis, so unpaid bills are not in them.")
         if self.ledger.foreign:
@@ -83,29 +106,42 @@ class Index:
             cautions.append("No account is known to be a cost. Import an account list with types.")
         return cautions
 
+    def starts_late(self, month: str) -> datetime.date | None:
+        first = self.ledger.first
+        late = first and month == month_of(first) and first.day - 1 > QUIET_DAYS_MAX
+        return first if late else None
+
     def ends_early(self, month: str) -> datetime.date | None:
         """The day on which the books stop, if that is part of the way through this month."""
-        if month != self.newest or self._is_complete(month):
+        if month < self._written_up or (month == self._written_up and self._is_complete(month)):
             return None
         return self._last_posting(month)
 
     def _is_complete(self, month: str) -> bool:
-        end, stop = last_day(month), self._last_posting(month)
+        end, stop, stated = last_day(month), self._last_posting(month), self.ledger.last
         if stop is None:
             return True
         if month_of(self._today) == month and stop <= self._today < end:
             return False
-        if (end - max(stop, self.ledger.last or stop)).days <= QUIET_DAYS_MAX:
+        # A report for the whole year says nothing of how far its last used month has got.
+        reached = max(stop, stated) if stated and stated <= end else stop
+        if (end - reached).days <= QUIET_DAYS_MAX:
             return True
         # Some books are written up on one day of each month.
         earlier = [self._last_posting(add_months(month, -back)) for back in (1, 2, 3)]
         return stop.day >= max((day.day for day in earlier if day), default=32)
 
     def _last_posting(self, month: str) -> datetime.date | None:
-        own = self.ledger.by_month.get(month, {}).values()
-        return self.once(
-            ("last", month), lambda: max((p.date for a in own for p in a), default=None)
-        )
+        def work() -> datetime.date | None:
+            own = self.ledger.by_month.get(month, {}).values()
+            # While a month runs, its bank rows tell the date: others may be posted ahead.
+            rows = (month == month_of(self._today) and self._bank_rows(month)) or own
+            return max((row.date for account in rows for row in account), default=None)
+
+        return self.once(("last", month), work)
+
+    def _bank_rows(self, month: str) -> list[Sequence[Posting]]:
+        return [rows for path in self.of_type(Type.BANK) if (rows := self.rows(path, month))]
 
     # Accounts
 
@@ -123,32 +159,33 @@ class Index:
 
     def candidates(self, said: str) -> list[str]:
         """The accounts that the words could mean: at least one, or an error with the nearest."""
-        found = names.matching_accounts(said, self.ledger.accounts)
-        if not found:
-            near = names.nearest_names(said, self.ledger.accounts)
-            hint = f"The nearest {'are' if near[1:] else 'is'} {listed(near)}."
-            raise ToolError(
-                f"No account is named {said[:80]!r}. {hint}", candidates=near, missing="account"
-            )
-        return found
+        accounts = self.ledger.accounts
+        if found := names.matching_accounts(said, accounts):
+            return found
+        whole_type = names.accounts_of_type(said, accounts)
+        if whole_type[1:]:
+            raise ambiguous(said, whole_type)
+        if not whole_type:
+            raise _not_found(f"No account is named {said[:80]!r}.", said, accounts)
+        return whole_type
 
     def _cost_account(self, said: str) -> str:
         """The one account, of those that an accrual can debit, that the words name."""
         accounts = self.ledger.accounts
         costs = {path: accounts[path] for path in self.of_type(*COST_TYPES)}
         found = [] if said in accounts.keys() - costs else names.matching_accounts(said, costs)
-        if not found:
-            other, near = accounts[self.candidates(said)[0]], names.nearest_names(said, costs)
-            hint = f" The nearest: {listed(near)}." if near else ""
-            why = f"An accrual debits an expense, and the type of {other.path} is {other.type}."
-            raise ToolError(why + hint, candidates=near, missing="account")
         if found[1:]:
             raise ambiguous(said, found)
-        return found[0]
+        if found:
+            return found[0]
+        why = f"No account is named {said[:80]!r}."
+        for path in names.matching_accounts(said, accounts)[:1]:
+            why = f"An accrual debits an expense, and the type of {path} is {accounts[path].type}."
+        raise _not_found(why, said, costs)
 
     @cached_property
     def accrued_accounts(self) -> list[str]:
-        """The liabilities that hold accruals of ordinary bills, deepest first."""
+        """The liabilities that hold accruals of ordinary bills."""
         paths = self.of_type(Type.LIABILITY, Type.PAYABLE, Type.UNKNOWN)
         found = [path for path in paths if ACCRUED.search(path) and not STANDING.search(path)]
         return [path for path in found if ACCRUED.search(names.leaf_of(path))] or found
@@ -187,6 +224,27 @@ class Index:
     def party(self, posting: Posting) -> str:
         """Whom a row is with: its name, or where it has none, its memo without dates."""
         return posting.name or " ".join(DATED.sub(" ", posting.memo).split())
+
+    def series(self, account: str, name: str) -> str:
+        """The name without its month or invoice number, if others in the account differ only so."""
+
+        def stems() -> Counter[str]:
+            used = {row.name for month in self.ledger.by_month for row in self.rows(account, month)}
+            return Counter(map(_stem, used))
+
+        stem = _stem(name)
+        return stem if stem != name and self.once(("series", account), stems)[stem] > 1 else name
+
+
+@lru_cache(names.REMEMBERED_NAMES_MAX)
+def _stem(name: str) -> str:
+    return SERIAL.sub("", name)
+
+
+def _not_found(why: str, said: str, paths: Iterable[str]) -> ToolError:
+    near = names.nearest_names(said, paths)
+    hint = f" The nearest {'are' if near[1:] else 'is'} {listed(near)}." if near else ""
+    return ToolError(why + hint, candidates=near, missing="account")
 
 
 def ambiguous(said: str, paths: list[str]) -> ToolError:

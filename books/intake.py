@@ -1,8 +1,10 @@
 """Books coming in: an upload or `--books`, and what is loaded now."""
 
 import email
+import io
 import threading
 from collections.abc import Sequence
+from itertools import islice
 from typing import Annotated, NotRequired, TypedDict
 
 from books import names
@@ -58,6 +60,11 @@ class Described(TypedDict):
 
 def take_in(close: Close, by: Caller, files: Sequence[File]) -> Receipt:
     """Add files to the books, all or none. One that cannot be read raises `Unreadable`."""
+    for file in filter(_is_own_journal, files):
+        raise Unreadable(
+            f"{file.name} holds only Remit's own entries, and would replace all else on their dates."
+            " Import it into your accounting system, then bring the whole ledger back."
+        )
     imported = close.library.add(by, files)
     date_checklist(close, by)
     figures = Figures(close) if close.library.ledger().months and not close.demo else None
@@ -83,6 +90,11 @@ def take_in(close: Close, by: Caller, files: Sequence[File]) -> Receipt:
         "locked_months_changed": moved[:LISTED_ACCOUNTS_MAX],
         "receipt": imported.receipt,
     }
+
+
+def _is_own_journal(file: File) -> bool:
+    lines = filter(bytes.strip, islice(io.BytesIO(file.content), 1, None))
+    return b"[remit:" in next(lines, b"") and all(b"[remit:" in line for line in lines)
 
 
 def upload(close: Close, request: Request, caller: Caller) -> Response:

@@ -61,9 +61,9 @@ def _frozen(figures: Figures, through: str) -> Frozen:
     for account, changes in ledger.change.items():
         for month in changes.keys() & frozen.keys():
             frozen[month][account] = changes[month]
-    for row in figures.booked.vendors:
-        if row.month in frozen:
-            frozen[row.month][row.account] -= row.amount
+    for (month, account), minor in figures.booked.written.items():
+        if month in frozen:
+            frozen[month][account] -= minor
     return frozen
 
 
@@ -98,10 +98,12 @@ class LockTools:
             caller, "period.locked", before, Lock(closing=closing, through=month, figures=item)
         )
         waiting = sum(op.commitment.terms["period"] <= month for op in figures.sums.pending)
-        unsent = unexported(figures).get(month, 0)
-        left = [f"{counted(waiting, 'waiting entry', 'waiting entries')} can no longer be approved"]
-        left = left * bool(waiting)
-        left += [f"{counted(unsent, 'entry', 'entries')} must still be exported"] * bool(unsent)
+        unsent = sum(count for each, count in unexported(figures).items() if each <= month)
+        left = []
+        if waiting:
+            left += [f"{counted(waiting, 'waiting accrual')} can no longer be approved"]
+        if unsent:
+            left += [f"{counted(unsent, 'entry', 'entries')} must still be exported"]
         said = f"{name} is locked, and {month_words(closing)} is now the month being closed."
         return self._result("locked", month, f"{said} {listed(left)}." if left else said)
 

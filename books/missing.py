@@ -1,7 +1,8 @@
 """Bills that come every month and have not come in this one. These are suggestions only."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from statistics import median_low
 from typing import NamedTuple
 
@@ -27,11 +28,18 @@ def gaps(figures: Figures, period: str, accounts: Iterable[str]) -> list[Gap]:
     months = [add_months(period, -ago) for ago in range(HISTORY_MONTHS, 0, -1)]
     months = [month for month in months if figures.index.covers(month)]
     costs = (path for path in accounts if figures.ledger.accounts[path].type in COST_TYPES)
-    found = [gap for account in costs for gap in _gaps(figures, account, months, period)]
+    found: list[Gap] = []
+    for account in costs:
+        work = partial(_gaps, figures, account, months, period)
+        if figures.sums.touch(account):
+            found += work()
+        else:  # only an import can change the answer
+            found += figures.index.latest_only(("gaps", account, period), figures.booked, work)
     return sorted(found, key=lambda gap: -gap.estimate)
 
 
-def _gaps(figures: Figures, account: str, months: list[str], period: str) -> Iterator[Gap]:
+def _gaps(figures: Figures, account: str, months: list[str], period: str) -> list[Gap]:
+    found = []
     for key, bills in _regulars(figures, account, months, period):
         # A bill that is in, and that no accrual or reversal touches, needs no more thought.
         now = figures.parties(account, period).get(key)
@@ -40,13 +48,12 @@ def _gaps(figures: Figures, account: str, months: list[str], period: str) -> Ite
             continue
         history = [(month, figures.of_vendor(account, month, key)) for month in months]
         amounts = [amount for _, amount in history if amount > 0] or [least]
-        usual, held = (
-            median_low(amounts[-ESTIMATE_MONTHS:]),
-            figures.of_vendor(account, period, key),
-        )
+        usual = median_low(amounts[-ESTIMATE_MONTHS:])
+        held = figures.of_vendor(account, period, key)
         if 2 * held < min(amounts):
             excuse = _excuse(figures, account, key, period, bills, [a for _, a in history])
-            yield Gap(account, bills[-1].name, usual, usual - held, history, excuse)
+            found.append(Gap(account, bills[-1].name, usual, usual - held, history, excuse))
+    return found
 
 
 def _regulars(
@@ -76,6 +83,10 @@ def _accrued(figures: Figures, account: str, period: str) -> Iterator[int]:
             yield row.amount
 
 
+def _is_about(usual: int, amount: int) -> bool:
+    return 10 * abs(amount - usual) <= usual
+
+
 def _excuse(
     figures: Figures, account: str, key: str, period: str, bills: list[Party], amounts: list[int]
 ) -> str:
@@ -86,9 +97,9 @@ def _excuse(
     posted, waiting = figures.sums.of_vendor(period, account.casefold(), key)
     if waiting:
         return "an accrual for it waits for approval"
-    if posted:
-        return "it is accrued already"
-    if any(10 * abs(other - usual) <= usual for other in _accrued(figures, account, period)):
+    if posted:  # a gap remains, so the accrual is well short of the bill
+        return f"{figures.index.money(posted)} is accrued for it already, which may be too little"
+    if any(_is_about(usual, other) for other in _accrued(figures, account, period)):
         return "an accrual of that size is there under another name"
     if last <= 0 or "final" in notes:
         return "it seems to have ended"
@@ -96,11 +107,31 @@ def _excuse(
         return "last month's was double or more, so it may have been billed ahead"
     if notes & {"prepaid", "prepayment"}:
         return "it is prepaid"
-    if stop and stop.day < median_low([max(row.date.day for row in b.rows) for b in bills]):
+    if stop and stop.day <= median_low([max(row.date.day for row in b.rows) for b in bills]):
         return "it is not due yet"
+    return _elsewhere(figures, account, key, period, usual)
+
+
+def _accounts_by_vendor(figures: Figures, period: str) -> Mapping[str, list[str]]:
+    def work() -> Mapping[str, list[str]]:
+        accounts = defaultdict(list)
+        for account in figures.index.of_type(*COST_TYPES):
+            for key in figures.parties(account, period):
+                accounts[key].append(account)
+        return accounts
+
+    return figures.index.latest_only(("accounts by vendor", period), figures.booked, work)
+
+
+def _elsewhere(figures: Figures, account: str, key: str, period: str, usual: int) -> str:
+    """Where the bill may be after all: under a new name, or in another account."""
     before = add_months(period, -1)
-    for other in figures.index.of_type(*COST_TYPES):
-        moved = other != account and key and figures.parties(other, period).get(key)
-        if moved and 2 * moved.amount >= usual and key not in figures.parties(other, before):
+    past = [figures.parties(account, add_months(before, -ago)) for ago in range(HISTORY_MONTHS)]
+    for other, party in figures.parties(account, period).items():
+        if _is_about(usual, party.amount) and not any(other in parties for parties in past):
+            return f"{party.name or 'a row with no name'} is new and billed about as much"
+    for other in _accounts_by_vendor(figures, period).get(key, ()) if key else ():
+        moved = other != account and 2 * figures.parties(other, period)[key].amount >= usual
+        if moved and key not in figures.parties(other, before):
             return f"this month it is in {other}"
     return ""

@@ -17,7 +17,13 @@ ENDING = re.compile(r"(?<=...)(?:ies|es|ie|[ey]|(?<!s)s)$")
 LEGAL_FORMS = {"inc", "incorporated", "llc", "llp", "ltd", "limited", "plc", "gmbh"}
 LEGAL_FORMS |= {"co", "company", "corp", "corporation"}
 FILLERS = {"the", "and", "our", "my", "account"}
-TYPE_WORDS = {Type.EXPENSE: {"expense", "cost", "spend"}, Type.INCOME: {"income", "revenue"}}
+TYPE_WORDS = {
+    Type.EXPENSE: {"expense", "cost", "spend", "spending"},
+    Type.INCOME: {"income", "revenue", "sales", "turnover"},
+    Type.BANK: {"cash", "bank"},
+    Type.PAYABLE: {"ap"},
+    Type.RECEIVABLE: {"ar"},
+}
 
 
 def words(text: str) -> list[str]:
@@ -63,6 +69,13 @@ def matching_accounts(said: str, accounts: Mapping[str, Account]) -> list[str]:
     return [path for path in best if fitting.isdisjoint(parents(path))]
 
 
+def accounts_of_type(said: str, accounts: Mapping[str, Account]) -> list[str]:
+    """The topmost accounts of the type that a word such as `revenue` names."""
+    types = [type for type, usual in TYPE_WORDS.items() if stems(said) in map(stems, usual)]
+    typed = {path: one for path, one in accounts.items() if one.type in types}
+    return [path for path in typed if typed.keys().isdisjoint(parents(path))]
+
+
 def _fit(said: str, wanted: tuple[str, ...], account: Account) -> int:
     """How well the words name the account: 1 is best, and 0 is not at all."""
     if not wanted:
@@ -82,9 +95,10 @@ def nearest_names(said: str, names: Iterable[str]) -> list[str]:
     """What someone who said an unknown name may have meant, likeliest first."""
     wanted = " ".join(words(said))[:80]
 
-    def likeness(name: str) -> float:
+    def likeness(name: str) -> tuple[bool, float]:
         forms = (" ".join(words(name)), " ".join(words(leaf_of(name))), *words(name))
-        return max(difflib.SequenceMatcher(None, wanted, form).ratio() for form in forms)
+        ratio = max(difflib.SequenceMatcher(None, wanted, form).ratio() for form in forms)
+        return not set(stems(wanted)).isdisjoint(stems(leaf_of(name))), ratio
 
     return sorted(names, key=likeness, reverse=True)[:3]
 

@@ -71,7 +71,11 @@ def _variances(
         material = "yes" if variances.is_material(figures, line) else "no"
         yield line.account, *amounts, variances.effect(figures, line), material
     for line in apart:
-        yield line.account, money(line.actual), "", "", "unbudgeted", ""
+        if comparison.against == "budget":
+            yield line.account, money(line.actual), "", "", "unbudgeted", ""
+        else:
+            amounts = map(money, (line.actual, line.base, line.variance))
+            yield line.account, *amounts, "own postings only", "no"
 
 
 def _drivers(

@@ -1,7 +1,6 @@
 """The tools that read the books. Every figure is computed from the ledger and the log."""
 
 import datetime
-from decimal import Decimal
 from typing import Annotated, TypedDict
 
 from books import variances
@@ -10,8 +9,7 @@ from books.close import Close, Period
 from books.drivers import Driver, drivers
 from books.figures import Figures
 from books.index import Index, ambiguous
-from books.ledger import last_day
-from books.missing import gaps
+from books.ledger import Type, add_months, last_day
 from books.names import parents
 from books.runway import Runway, runway
 from books.variances import Against, Comparison, Line, Variance
@@ -20,6 +18,8 @@ from money import Money
 from protocol.catalog import ToolError, tool
 
 VARIANCES_MAX = 500
+NAMED_ACCOUNTS_MAX = 5
+NO_BUDGET = "There is no budget for this."
 AgainstArgument = Annotated[Against | None, "By default the budget, or with none the month before"]
 
 
@@ -78,19 +78,19 @@ class ReportTools:
         month = self._close.period(figures.index, period)
         named = figures.index.candidates(account)
         choices = [_compared(figures, path, month, against) for path in named[:VARIANCES_MAX]]
-        if choices[1:]:  # someone who asks why `freight` is out means the one that is
-            choices = [c for c in choices if variances.is_material(figures, c[1])]
+        # Someone who asks why `freight` is out means the one that is, or else the cost.
+        choices = [c for c in choices if variances.is_material(figures, c[1])] or choices
+        costs = figures.index.of_type(Type.EXPENSE)
+        choices = [c for c in choices if c[1].account in costs] or choices
         if len(choices) != 1:
             raise ambiguous(account, named)
         comparison, line, caveat = choices[0]
         if lacking := _lacking(figures.index, comparison):
-            raise ToolError(f"{caveat} {lacking}".strip())
+            raise ToolError(lacking)
         result = explained(figures, comparison, line, caveat)
         if others := [path for path in named if path != line.account]:
             result["other_accounts"] = others
-            result["notes"].append(
-                f"{listed(others)} goes by that name too, with no material variance."
-            )
+            result["notes"].append(f"That name also fits {listed(others[:NAMED_ACCOUNTS_MAX])}.")
         return result
 
     @tool("read", card="runway")
@@ -123,8 +123,12 @@ def top(figures: Figures, period: str, against: Against | None, limit: int) -> V
     index, text = figures.index, figures.index.text
     comparison, caveat = compared_with(figures, period, against, list(figures.ledger.budget))
     lines, apart = variances.lines(figures, comparison)
-    summary = _lacking(index, comparison) or _top_words(figures, comparison, lines, apart)
+    summary = _lacking(index, comparison) or _top_words(figures, comparison, lines, apart, caveat)
     report = _report(figures, comparison, summary, caveat)
+    if apart and comparison.against != "budget":
+        strays = listed([each.account for each in apart[:NAMED_ACCOUNTS_MAX]])
+        report["notes"].append(f"Small amounts posted straight to {strays} are in no line.")
+        apart = []
     if len(lines) > limit:
         report["notes"].append(f"These are the largest {limit:,} of {len(lines):,}.")
     return {
@@ -137,36 +141,59 @@ def top(figures: Figures, period: str, against: Against | None, limit: int) -> V
 
 
 def _top_words(
-    figures: Figures, comparison: Comparison, lines: list[Line], apart: list[Line]
+    figures: Figures, comparison: Comparison, lines: list[Line], apart: list[Line], caveat: str
 ) -> str:
-    moved = [line for line in (*lines[:2], *apart[:1]) if line.variance]
+    unplanned = apart[:1] if comparison.against == "budget" else []
+    moved = [line for line in (*lines[:2], *unplanned) if line.variance]
     if not moved:
-        return f"Nothing in {comparison.words} differs from {comparison.base_words}."
-    said = []
-    for line in sorted(moved, key=lambda line: -abs(line.variance))[:2]:
-        absent = gaps(figures, comparison.months[-1], line.scope) if line.variance < 0 else []
-        late = sum(gap.estimate for gap in absent if not gap.excuse)
-        but = ", but a usual bill is missing" if 2 * late >= abs(line.variance) else ""
-        said.append(f"{variances.spoken(figures, comparison, line)}{but}.")
-    return f"In {comparison.words}, {' Next, '.join(said)}"
+        return (
+            f"{_opening(figures, comparison, caveat)} nothing differs from {comparison.base_words}."
+        )
+    largest = sorted(moved, key=lambda line: -abs(line.variance))[:2]
+    said = [f"{variances.spoken(figures, comparison, line)}." for line in largest]
+    return f"{_opening(figures, comparison, caveat)} {' Next, '.join(said)}"
 
 
 def explained(figures: Figures, comparison: Comparison, line: Line, caveat: str = "") -> Explained:
     found = drivers(figures, comparison, line)
-    summary = f"In {comparison.words}, {variances.spoken(figures, comparison, line)}."
+    summary = (
+        f"{_opening(figures, comparison, caveat)} {variances.spoken(figures, comparison, line)}."
+    )
     if found:
-        first = max(found, key=lambda driver: abs(Decimal(driver["amount"])))
-        minor = Money.of(first["amount"], figures.ledger.currency).minor
-        size, way = figures.index.money(abs(minor)), "up" if minor > 0 else "down"
-        if first["kind"] == "base":
-            summary += f" The largest part, {size}, is there because {first['words']}."
-        else:
-            summary += f" The largest driver is {first['name']}, {way} {size}: {first['words']}."
+        summary += f" {_largest(figures, comparison, line, found)}"
     report = _report(figures, comparison, summary, caveat)
     if len(line.scope) < len(figures.ledger.branch(line.account)):
         report["notes"].append("Sub-accounts that have a budget of their own are left out.")
+    if comparison.against == "budget":
+        for path in variances.unbudgeted(figures, line.scope, report["period"])[
+            :NAMED_ACCOUNTS_MAX
+        ]:
+            report["notes"].append(f"{path} has no budget, so all of it counts as variance.")
     shown = variances.shown(figures, comparison, line)
     return {**report, **shown, "drivers": found, "other_accounts": []}
+
+
+def _opening(figures: Figures, comparison: Comparison, caveat: str) -> str:
+    stop = figures.index.ends_early(comparison.months[-1])
+    part = f" a part month to day {stop.day}," if stop else ""
+    return f"{'With no budget, in' if caveat == NO_BUDGET else 'In'} {comparison.words},{part}"
+
+
+def _largest(figures: Figures, comparison: Comparison, line: Line, found: list[Driver]) -> str:
+    sized = [(Money.of(each["amount"], figures.ledger.currency).minor, each) for each in found]
+    money, before = figures.index.money, add_months(comparison.months[0], -1)
+    for minor, driver in sorted(sized, key=lambda each: -abs(each[0])):
+        size, name = money(abs(minor)), driver["name"]
+        if driver["kind"] == "base":
+            if minor * line.variance > 0 and figures.index.covers(before):
+                way = "above" if minor > 0 else "below"
+                return f"That is not new: {month_words(before)} was {size} {way} the same budget."
+        elif not figures.index.covers(before):
+            return f"The largest part of its {money(line.actual)} is {name}, at {money(minor)}."
+        else:
+            way = "up" if minor > 0 else "down"
+            return f"The largest driver is {name}, {way} {size}: {driver['words']}."
+    return "Nothing was posted to it."
 
 
 def _compared(
@@ -188,7 +215,7 @@ def compared_with(
         return Comparison.of(period, against), ""
     if any(variances.is_budgeted(figures, path, period) for path in accounts):
         return Comparison.of(period, "budget"), ""
-    return Comparison.of(period, "prior_month"), "There is no budget for this."
+    return Comparison.of(period, "prior_month"), NO_BUDGET
 
 
 def _lacking(index: Index, comparison: Comparison) -> str:
@@ -198,11 +225,6 @@ def _lacking(index: Index, comparison: Comparison) -> str:
 
 def _report(figures: Figures, comparison: Comparison, summary: str, caveat: str) -> Report:
     period = comparison.months[-1]
-    if stop := figures.index.ends_early(period):
-        name = month_words(period)
-        summary = summary.replace(name, f"{name}, a part month to day {stop.day}", 1)
-    if caveat and summary.startswith("In "):
-        summary = f"With no budget to compare, i{summary[1:]}"
     return {
         "summary": summary,
         "period": period,
@@ -210,5 +232,5 @@ def _report(figures: Figures, comparison: Comparison, summary: str, caveat: str)
         "base_name": comparison.base_words,
         "currency": figures.ledger.currency,
         "demo": figures.close.demo,
-        "notes": [caveat] * bool(caveat) + figures.cautions(period),
+        "notes": [caveat] * bool(caveat) + figures.cautions(period, *comparison.base_months),
     }

@@ -1,6 +1,7 @@
 """Cash, and how long it lasts. Burn comes from bank movements, never from profit.
 
-Transfers between the company's own accounts, loans and equity are not operating cash.
+Loans, equity and transfers between the company's own accounts are not operating cash. That goes
+for money put aside in restricted accounts and deposits too, which is not counted as cash.
 """
 
 import datetime
@@ -8,16 +9,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
+from operator import attrgetter
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from books.index import Index
-from books.ledger import Posting, Type, add_months, first_day, last_day, month_of, total
+from books.ledger import Posting, Type, add_months, last_day, month_of, total
 from books.words import day_words, month_words
 from protocol.catalog import ToolError
 
 BURN_MONTHS, CHECK_MONTHS, CHART_MONTHS = 3, 6, 12
-START_DAYS_MAX = 7  # books that start this early in a month hold all of it
 RESTRICTED = re.compile(r"\b(?:restricted|escrow|in trust|client money)\b", re.I)
+INVESTED = re.compile(r"(?:term|time|fixed|certificates? of) deposit|investment|treasur", re.I)
 NO_OPENING = "The books have no opening balances, so cash cannot be known from them"
 
 
@@ -58,9 +60,13 @@ class Runway(TypedDict):
     currency: str
     demo: bool
     cash: Annotated[str | None, {"type": ["string", "null"]}, "Null if the books cannot tell"]
-    net_burn: Annotated[str, "A month's average. Below zero, cash is growing"]
+    net_burn: Annotated[
+        str | None,
+        {"type": ["string", "null"]},
+        "A month's average. Below zero, cash is growing. Null before the first complete month",
+    ]
     months: Annotated[float | None, {"type": ["number", "null"]}, "Null if growing or not known"]
-    gross_burn: str
+    gross_burn: NotRequired[str]
     burn_months: list[str]
     net_burn_six_months: NotRequired[str]
     months_at_six_month_burn: NotRequired[float]
@@ -75,6 +81,8 @@ def runway(index: Index, day: datetime.date, demo: bool) -> Runway:
     banks = [path for path in every if not RESTRICTED.search(path)]
     if not banks:
         raise ToolError("The books name no bank account. Import an account list that has types.")
+    if not index.covers(month_of(day)):
+        raise ToolError(index.lacks(month_of(day)))
     known = index.ledger.opening is not None
     flows = [_flow(index, banks, month) for month in _complete_months(index, day)]
     recent = flows[-BURN_MONTHS:]
@@ -87,20 +95,20 @@ def runway(index: Index, day: datetime.date, demo: bool) -> Runway:
         "currency": index.ledger.currency,
         "demo": demo,
         "cash": None if cash is None else index.text(cash),
-        "net_burn": index.text(_net_burn(recent)),
+        "net_burn": index.text(_net_burn(recent)) if recent else None,
         "months": _months(cash, recent),
-        "gross_burn": index.text(_mean([flow.paid for flow in recent])),
         "burn_months": [flow.month for flow in recent],
         "accounts": [
             Balance(account=path, balance=index.text(minor)) if known else Balance(account=path)
             for path, minor in balances.items()
         ],
         "history": [_shown(index, banks, flow) for flow in flows],
-        "one_offs": _one_offs(index, flows),
-        "notes": [
-            f"{path} is restricted, so it is left out." for path in every if path not in banks
-        ],
+        "one_offs": _one_offs(index, flows) if flows else [],
+        "notes": index.cautions(),
     }
+    result["notes"] += [f"{p} is restricted, so it is left out." for p in every if p not in banks]
+    if recent:
+        result["gross_burn"] = index.text(_mean([flow.paid for flow in recent]))
     if any(index.ledger.accounts[path].guessed for path in banks):
         result["notes"].append("No file says which accounts are cash, so their names decided.")
     if len(flows) >= CHECK_MONTHS:
@@ -115,14 +123,11 @@ def _is_used(index: Index, path: str) -> bool:
 
 
 def _complete_months(index: Index, day: datetime.date) -> list[str]:
-    first = index.ledger.first or day
     ended = day == last_day(month_of(day)) or day == index.ledger.last
     last = min(month_of(day) if ended else add_months(month_of(day), -1), index.latest)
-    months = [month for month in index.ledger.months if month <= last]
-    if months[1:] and (first - first_day(months[0])).days >= START_DAYS_MAX:
+    months = [each for each in index.ledger.months if each <= last and not index.ends_early(each)]
+    if months[1:] and index.starts_late(months[0]):
         del months[0]
-    if not months or index.ends_early(months[-1]):
-        raise ToolError(f"The books hold no complete month up to {day_words(day.isoformat())}.")
     return months[-CHART_MONTHS:]
 
 
@@ -131,7 +136,7 @@ def _flow(index: Index, banks: Sequence[str], month: str) -> Flow:
         rows = [row for path in banks for row in index.rows(path, month)]
         if banks[1:]:
             rows = _without_transfers(rows)
-        rows, financing = _without_financing(index, month, rows)
+        rows, financing = _without_financing(rows, _financing_rows(index, month))
         amounts = [row.amount for row in rows]
         received = sum([amount for amount in amounts if amount > 0])
         ends = {amounts.index(end(amounts)) for end in (min, max)} if rows else ()
@@ -141,37 +146,57 @@ def _flow(index: Index, banks: Sequence[str], month: str) -> Flow:
 
 
 def _without_transfers(rows: list[Posting]) -> list[Posting]:
-    """Leaves out each sum that left one account and reached another on the same day."""
-    incoming = {row.amount for row in rows if row.amount > 0}
-    sizes = {-row.amount for row in rows if -row.amount in incoming}
-    kept = [row for row in rows if abs(row.amount) not in sizes]
-    waiting: dict[Hashable, list[Posting]] = defaultdict(list)
-    for row in (row for row in rows if abs(row.amount) in sizes):
-        other_side = waiting[_transaction(row), -row.amount]
-        if other_side and other_side[-1].account != row.account:
-            other_side.pop()
+    """Nets what one transaction took from one account and put in another. Any fee stays."""
+    # With no ids, the two sides are known by being called a transfer, or by their size.
+    links = [row.entry or row.kind == "Transfer" or abs(row.amount) for row in rows]
+    incoming = {link for link, row in zip(links, rows, strict=True) if row.amount > 0}
+    two_way = {link for link, row in zip(links, rows, strict=True) if row.amount < 0} & incoming
+    kept, paired = [], defaultdict[Hashable, list[Posting]](list)
+    for link, row in zip(links, rows, strict=True):
+        if link in two_way:
+            paired[_transaction(row), link].append(row)
         else:
-            waiting[_transaction(row), row.amount].append(row)
-    return kept + [row for unmatched in waiting.values() for row in unmatched]
+            kept.append(row)
+    for sides in paired.values():
+        low, high = min(sides, key=attrgetter("amount")), max(sides, key=attrgetter("amount"))
+        is_transfer = low.amount < 0 < high.amount and low.account != high.account
+        kept += [low._replace(amount=total(sides))] if is_transfer else sides
+    return kept
 
 
-def _without_financing(index: Index, month: str, rows: list[Posting]) -> tuple[list[Posting], int]:
-    """Takes out of each bank row the part whose other side is a loan or equity. Interest stays."""
-    raised = Counter[Hashable]()
-    for path in index.of_type(Type.LOAN, Type.EQUITY):
-        for row in index.rows(path, month):
-            raised[_transaction(row)] -= row.amount
+def _financing_rows(index: Index, month: str) -> list[Posting]:
+    def accounts() -> list[str]:
+        held = index.of_type(Type.BANK, Type.ASSET)
+        invested = filter(INVESTED.search, index.of_type(Type.ASSET))
+        aside = {*filter(RESTRICTED.search, held), *invested}
+        return [*index.of_type(Type.LOAN, Type.EQUITY), *sorted(aside)]
+
+    return [row for path in index.once("financing", accounts) for row in index.rows(path, month)]
+
+
+def _without_financing(rows: list[Posting], others: list[Posting]) -> tuple[list[Posting], int]:
+    """Takes out of each bank row the part whose other side is among `others`. Interest stays."""
+    raised = defaultdict[Hashable, Counter[str]](Counter)
+    for other in others:
+        raised[_transaction(other)]["" if other.entry else other.name] -= other.amount
     if not raised:
         return rows, 0
     kept = []
     for row in sorted(rows, key=lambda row: -abs(row.amount)):
-        left = raised.get(_transaction(row), 0)
-        if left * row.amount > 0:
-            part = min(left, row.amount, key=abs)
-            raised[_transaction(row)] -= part
-            row = row._replace(amount=row.amount - part)
+        by_name = raised.get(_transaction(row), Counter())
+        for name, left in by_name.items():
+            if left * row.amount > 0 and _is_other_side(row, name, left):
+                part = min(left, row.amount, key=abs)
+                by_name[name] -= part
+                row = row._replace(amount=row.amount - part)
         kept.append(row)
     return kept, total(rows) - total(kept)
+
+
+def _is_other_side(row: Posting, name: str, amount: int) -> bool:
+    """With no ids, a van bought on a loan must not claim a customer's payment of the same day."""
+    unnamed = bool(row.kind) and not (name and row.name)
+    return bool(row.entry) or name == row.name or amount == row.amount or unnamed
 
 
 def _transaction(row: Posting) -> Hashable:
@@ -187,7 +212,7 @@ def _net_burn(flows: Sequence[Flow]) -> int:
 
 
 def _months(cash: int | None, flows: Sequence[Flow]) -> float | None:
-    burn = _net_burn(flows)
+    burn = _net_burn(flows) if flows else 0
     return None if cash is None or burn <= 0 else round(max(cash, 0) / burn, 1)
 
 
@@ -221,18 +246,25 @@ def _one_offs(index: Index, flows: Sequence[Flow]) -> list[OneOff]:
 
 
 def _spoken(index: Index, day: datetime.date, cash: int | None, year: Sequence[Flow]) -> str:
+    trend = (
+        _trend(index, cash, year) if year else "Burn needs a complete month, and none has passed"
+    )
+    if cash is None:
+        return f"{NO_OPENING}. {trend}."
+    return f"Cash on {day_words(day.isoformat())} is {index.money(cash)}. {trend}."
+
+
+def _trend(index: Index, cash: int | None, year: Sequence[Flow]) -> str:
     flows, check = year[-BURN_MONTHS:], _months(cash, year[-CHECK_MONTHS:])
     burn, months = _net_burn(flows), _months(cash, flows)
     over = f"over the {len(flows)} months to" if flows[1:] else "in"
     over += f" {month_words(flows[-1].month)}"
-    trend = f"Net burn averaged {index.money(burn)} a month {over}"
     if burn <= 0:
         moving = f"growing by {index.money(-burn)} a month" if burn else "level"
-        trend = f"Cash from operations was {moving} {over}, so there is no runway to count"
+        return f"Cash from operations was {moving} {over}, so there is no runway to count"
+    trend = f"Net burn averaged {index.money(burn)} a month {over}"
     if months is not None:
         trend += f", which gives {months} months of runway"
         if len(year) >= CHECK_MONTHS and check not in (None, months):
             trend += f", or {check} at the six-month average"
-    if cash is None:
-        return f"{NO_OPENING}. {trend}."
-    return f"Cash on {day_words(day.isoformat())} is {index.money(cash)}. {trend}."
+    return trend

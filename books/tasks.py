@@ -288,9 +288,10 @@ def _unreviewed(progress: Progress, state: Literal["open", "under_review"]) -> P
 def _find(tasks: Plan, said: str) -> Task:
     wanted = names.stems(said)
     found = [t for t in tasks.tasks if wanted in (names.stems(t.id), names.stems(t.name))]
-    # Five letters make `reconciliation` find `Reconcile`.
-    starts = {stem[:5] for stem in wanted if stem != "task"}
-    found = found or [t for t in tasks.tasks if starts <= {s[:5] for s in names.stems(t.name)}]
+    # Five letters at most make `rec` and `reconciliation` find `Reconcile`.
+    starts = {f" {stem[:5]}" for stem in wanted if stem != "task"}
+    spelt = {task: " ".join(("", *names.stems(task.name))) for task in tasks.tasks}
+    found = found or [task for task in spelt if all(start in spelt[task] for start in starts)]
     if len(found) == 1 and starts:
         return found[0]
     near = [task.name for task in found][: names.CANDIDATES_MAX]

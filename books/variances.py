@@ -2,6 +2,7 @@
 natural sign: more income is favourable, more cost is not, and the balance sheet is neither.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
@@ -9,10 +10,12 @@ from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 from books.figures import Figures
 from books.index import COST_TYPES
 from books.ledger import Type, add_months
+from books.missing import gaps
 from books.names import parents
 from books.words import MONTHS, month_words
 
 ALONE_TIMES = 5  # a variance this many times the threshold is material whatever its percentage
+STRAY_SHARE = 10  # a parent with under this fraction of its branch is a heading, not a line
 
 Against = Literal["budget", "prior_month", "prior_quarter", "prior_year"]
 Effect = Literal["favourable", "unfavourable", "neither"]
@@ -83,24 +86,37 @@ def is_budgeted(figures: Figures, account: str, month: str) -> bool:
 
 
 def lines(figures: Figures, comparison: Comparison) -> tuple[list[Line], list[Line]]:
-    """Income and costs, largest variance first; and apart from them, what has no budget."""
+    """Income and costs, largest variance first; and apart from them, what no line takes in."""
     period, months = comparison.months[-1], {*comparison.months, *comparison.base_months}
     if not all(map(figures.index.covers, months)):
         return [], []
     accounts = figures.index.of_type(Type.INCOME, *COST_TYPES)
-    active = {path for path in accounts if any(figures.amount([path], [m]) for m in months)}
-    heads = {path for path in active if active.isdisjoint(parents(path))}
     if comparison.against == "budget":
         heads = {path for path in accounts if is_budgeted(figures, path, period)}
+    else:
+        heads = _topmost_used(figures, accounts, months)
     scopes: dict[str, list[str]] = {}
     for path in accounts:
         head = next((above for above in (path, *parents(path)) if above in heads), path)
         scopes.setdefault(head, []).append(path)
     found = [line(figures, comparison, head, scope) for head, scope in scopes.items()]
     found.sort(key=lambda each: (-abs(each.variance), each.account))
-    compared = [each for each in found if each.account in heads and (each.actual or each.base)]
-    apart = [each for each in found if each.account not in heads and each.actual]
-    return compared, apart if comparison.against == "budget" else []
+    used = [each for each in found if each.actual or each.base]
+    return [e for e in used if e.account in heads], [e for e in used if e.account not in heads]
+
+
+def _topmost_used(figures: Figures, accounts: Sequence[str], months: set[str]) -> set[str]:
+    """One small posting to `Expenses` itself must not fold the whole report into one line."""
+    sizes = {path: sum(abs(figures.amount([path], [m])) for m in months) for path in accounts}
+    below = Counter[str]()
+    for path, size in sizes.items():
+        below.update(dict.fromkeys(parents(path), size))
+    used = {
+        path
+        for path, size in sizes.items()
+        if size and (STRAY_SHARE * size >= below[path] or size > figures.threshold_of(path))
+    }
+    return {path for path in used if used.isdisjoint(parents(path))}
 
 
 def scope_of(figures: Figures, comparison: Comparison, account: str) -> list[str]:
@@ -110,6 +126,12 @@ def scope_of(figures: Figures, comparison: Comparison, account: str) -> list[str
         return branch
     apart = {path for path in branch if path != account and is_budgeted(figures, path, period)}
     return [path for path in branch if apart.isdisjoint((path, *parents(path)))]
+
+
+def unbudgeted(figures: Figures, scope: Sequence[str], month: str) -> list[str]:
+    """The accounts that moved, with no budget on them or above them."""
+    moved = (path for path in scope if figures.amount([path], [month]))
+    return [p for p in moved if not any(is_budgeted(figures, a, month) for a in (p, *parents(p)))]
 
 
 def line(figures: Figures, comparison: Comparison, account: str, scope: Sequence[str]) -> Line:
@@ -170,7 +192,28 @@ def spoken(figures: Figures, comparison: Comparison, line: Line) -> str:
     if budget and not line.base:
         stands = f"has {figures.index.money(line.actual)} unbudgeted"
     judged = effect(figures, line)
-    return f"{name} {stands}" + ("" if judged == "neither" else f", which is {judged}")
+    if judged == "neither":
+        return f"{name} {stands}"
+    but = _doubt(figures, comparison.months[-1], line) if line.variance < 0 else ""
+    return f"{name} {stands}, which is {judged}{but}"
+
+
+def _doubt(figures: Figures, month: str, line: Line) -> str:
+    """Where half of a saving is only a bill that has not come, it says so."""
+    late = sum(gap.estimate for gap in gaps(figures, month, line.scope) if not gap.excuse)
+    if 2 * late >= -line.variance:
+        return ", but a usual bill is missing"
+    waiting = (op.commitment for op in figures.sums.waiting_in(month))
+    if (
+        2 * sum(c.amount.minor for c in waiting if c.terms["account"] in line.scope)
+        >= -line.variance
+    ):
+        return ", but an accrual waits for approval"
+    before, unbilled = add_months(month, -1), 0
+    for path in line.scope:
+        for vendor in figures.sums.by_vendor(before, path.casefold()):
+            unbilled -= min(figures.of_vendor(path, month, vendor), 0)
+    return ", but an accrual reversed before its bill came" * (2 * unbilled >= -line.variance)
 
 
 def _to_date(figures: Figures, comparison: Comparison, month: Line) -> ToDate:

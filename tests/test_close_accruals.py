@@ -143,6 +143,25 @@ class BackToTheBooks(BooksCase):
         self.upload(journal(USUAL + bare))
         self.assertEqual((self.stage(), self.actual("rent")), ("in_books", "4000.00"))
 
+    def test_a_reversal_made_in_the_accounting_system_is_counted_once(self):
+        entry, reversal = self.exported()
+        for memo in (entry[3], ""):
+            self.upload(journal([*USUAL, entry, (*reversal[:3], memo, *reversal[4:])]))
+            self.assertEqual(self.actual("rent", "2027-01"), "-4000.00")
+
+    def test_a_correction_is_counted_once_when_the_memo_is_lost(self):
+        booked = self.exported()
+        self.call(self.controller, "reverse_entry", id=self.id, reason="Billed after all")
+        self.upload(journal(USUAL + [(*e[:3], "", *e[4:]) for e in booked + self.exported()]))
+        self.assertEqual((self.actual("rent"), self.actual("rent", "2027-01")), ("0.00", "0.00"))
+
+    def test_an_entry_edited_or_doubled_in_a_locked_month_is_reported(self):
+        entry, _ = self.exported()
+        self.call(self.controller, "lock_period")
+        for booked, difference in ([(*entry[:6], 4500)], "500.00"), ([entry] * 2, "4000.00"):
+            moved = self.upload(journal(USUAL + booked))[1]["locked_months_changed"]
+            self.assertIn({"period": "2026-12", "account": RENT, "difference": difference}, moved)
+
     def test_a_journal_that_was_imported_twice_is_found(self):
         self.upload(journal(USUAL + self.exported() * 2))
         self.assertEqual(self.actual("rent"), "8000.00")
@@ -162,6 +181,12 @@ class BackToTheBooks(BooksCase):
         self.assertEqual([entry[-1] for entry in self.exported()], [30, 30])
         self.assertEqual(len(self.exported(again=True)), 4)
         self.assertEqual(self.ask("list_entries")["to_export"], 0)
+
+    def test_the_journal_file_itself_does_not_replace_the_ledger(self):
+        link = self.call(self.controller, "export_entries", system="quickbooks")["link"]
+        status, reply = self.upload(self.download(link))
+        self.assertEqual((status, self.stage()), (400, "exported"))
+        self.assertIn("accounting system", reply["error"])
 
     def test_a_failed_export_marks_nothing(self):
         self.assertIn("code", self.error(self.controller, "export_entries", system="xero"))

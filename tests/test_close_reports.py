@@ -91,6 +91,7 @@ class Variances(BooksCase):
         ):
             self.assertEqual(self.ask("close_status", period=said)["period"], "2026-12", said)
         self.assertIn("part month", self.ask("top_variances", period="January")["summary"])
+        self.assertIn("part month", str(self.ask("morning_briefing", period="January")["points"]))
         self.clock.now += 5 * 365 * 86_400
         self.assertEqual(self.ask("close_status", period="November")["period"], "2026-11")
 
@@ -100,9 +101,68 @@ class Variances(BooksCase):
         self.assertEqual(
             (result["account"], result["other_accounts"]), (FREIGHT, ["Income:Freight"])
         )
-        asked = self.error(self.agent, "variance_explain", account="freight", period="2026-10")
-        self.assertTrue(FREIGHT in asked and "Income:Freight" in asked)
+        quiet = self.ask("variance_explain", account="freight", period="2026-10")
+        self.assertEqual(quiet["account"], FREIGHT)
         self.assertEqual(self.ask("variance_explain", account="freight income")["actual"], "50.00")
+
+    def test_accounts_by_their_type_and_the_nearest_names(self):
+        self.serve([*USUAL, paid("2026-06-09", "Shop", 5, "Expenses:Sales:Freight")])
+        asked = self.error(self.agent, "variance_explain", account="freight", period="2026-10")
+        self.assertIn(f"{FREIGHT} or Expenses:Sales:Freight", asked)
+        self.assertEqual(self.ask("variance_explain", account="revenue")["account"], "Income")
+        self.assertEqual(self.actual("cash"), "8140.00")
+        unknown = self.result(self.agent, "variance_explain", account="warehouse rent")
+        self.assertEqual(unknown["structuredContent"]["candidates"][0], RENT)
+        unknown = self.result(self.agent, "accrual_propose", account="saless", amount=1, vendor="V")
+        self.assertNotIn(SALES, unknown["structuredContent"]["candidates"])
+
+    def test_a_stray_posting_to_a_parent_does_not_fold_the_report(self):
+        self.serve([*USUAL, paid("2026-12-09", "Slip", 5, "Expenses")])
+        result = self.ask("top_variances")
+        self.assertEqual([line["account"] for line in result["variances"]], [RENT, FREIGHT, SALES])
+        self.assertIn("straight to Expenses", result["notes"][-1])
+
+    def test_spending_with_no_budget_is_not_overlooked(self):
+        lawyer = paid("2026-12-16", "Lawyer", 30_000, "Expenses:Legal")
+        self.serve([*USUAL, lawyer], budget=budget(Expenses_Rent=12_000, Income_Sales=9000))
+        self.assertIn("Legal has $30,000.00 unbudgeted", self.ask("morning_briefing")["summary"])
+        notes = self.ask("variance_explain", account="Expenses")["notes"]
+        self.assertIn("Expenses:Legal has no budget, so all of it counts as variance.", notes)
+
+    def test_entries_posted_ahead_do_not_move_the_close(self):
+        months = ("2027-01", "2027-02", "2027-03")
+        ahead = [paid(f"{m}-28", "Insurer", 50, "Expenses:Cover", "Assets:Prepaid") for m in months]
+        for january in ([], [paid("2027-01-02", "Northway", 5)]):
+            self.serve(USUAL + ahead + january)
+            self.assertEqual(self.ask("close_status")["period"], "2026-12")
+            runway = self.ask("cash_runway", as_of="2027-03-31")
+            self.assertEqual(runway["burn_months"], MONTHS[-3:])
+
+    def test_a_base_that_is_a_part_month_is_labelled(self):
+        self.serve([paid("2026-11-20", "Northway", 5), paid("2026-12-30", "Northway", 50)])
+        note = "November 2026 is a part month: the books start on day 20."
+        self.assertIn(note, self.ask("top_variances")["notes"])
+
+    def test_a_reversal_is_not_passed_off_as_a_saving(self):
+        self.serve()
+        self.accrue(900, "legal", "Lawyer", period="2026-11")
+        self.assertIn(
+            "reversed before its bill", self.ask("variance_explain", account="legal")["summary"]
+        )
+        self.upload(journal([*USUAL, paid("2026-12-09", "Lawyer", 900, "Expenses:Legal")]))
+        summary = self.ask("variance_explain", account="legal")["summary"]
+        self.assertIn(
+            "favourable. The largest driver is Lawyer, down $900.00: its bill came", summary
+        )
+
+    def test_what_is_said_when_the_budget_is_the_largest_driver(self):
+        self.serve(budget=budget(Expenses_Freight=1000))
+        for period, words in [
+            ("2026-06", "The largest part of its $800.00 is Northway, at $800.00."),
+            ("2026-11", "That is not new: October 2026 was $160.00 below the same budget."),
+        ]:
+            said = self.ask("variance_explain", account="freight", period=period)["summary"]
+            self.assertTrue(said.endswith(words), said)
 
     def test_kinds_of_driver(self):
         self.serve(
@@ -185,10 +245,30 @@ class Runway(BooksCase):
         self.assertEqual(result["net_burn_six_months"], "3825.00")
         early = self.ask("cash_runway", as_of="2026-11-02")
         self.assertEqual((early["cash"], early["burn_months"][-1]), ("275900.00", "2026-10"))
-        self.assertIn(
-            "no complete month", self.error(self.agent, "cash_runway", as_of="2020-01-31")
-        )
+        self.assertIn("hold nothing", self.error(self.agent, "cash_runway", as_of="2020-01-31"))
+        first = self.ask("cash_runway", as_of="2026-06-03")
+        self.assertEqual((first["cash"], first["net_burn"]), ("288000.00", None))
         self.assertIn("not a date", self.error(self.agent, "cash_runway", as_of="2026-02-30"))
+
+    def test_money_put_aside_is_not_burn_with_or_without_transaction_ids(self):
+        fee = [(BANK, -1010), (SAVINGS, 1000), ("Expenses:Fees", 10)]
+        moves = [
+            ("Deposit", "Shop", [(BANK, 900), (SALES, -900)]),
+            ("Deposit", "Van Co", [("Assets:Vehicles", 5000), ("Liabilities:Loan", -5000)]),
+            ("Deposit", "Bank", [(BANK, 7000), ("Liabilities:Loan", -7000)]),
+            ("Transfer", "", fee),
+            ("Transfer", "Agent", [(BANK, -300), ("Assets:Bank:Escrow", 300)]),
+            ("Check", "Bank", [(BANK, -2000), ("Assets:Term Deposit", 2000)]),
+            ("Check", "Northway", [(BANK, -1200), (FREIGHT, 1200)]),
+        ]
+        rows = [["Date", "Type", "Name", "Account", "Amount", "Transaction ID"]]
+        for id, (kind, name, lines) in enumerate(moves, 1):
+            rows += [["2026-12-31", kind, name, *line, id] for line in lines]
+        for columns in (5, 6):
+            self.serve(entries=None, flat=as_csv([row[:columns] for row in rows]))
+            (month,) = self.ask("cash_runway")["history"]
+            flows = month["received"], month["paid"], month["financing"]
+            self.assertEqual(flows, ("900.00", "1210.00", "4700.00"))
 
     def test_growing_cash_has_no_runway_and_a_one_off_is_named(self):
         self.serve([*USUAL, paid("2026-11-11", "Big Order", -90_000, SALES)])
@@ -206,6 +286,7 @@ class Checks(BooksCase):
         self.assertEqual([month["amount"] for month in bill["history"]], ["12000.00"] * 6)
         self.assertEqual(self.ask("morning_briefing")["points"][0]["kind"], "missing_bill")
         self.ask("accrual_propose", **result["propose"])
+        self.assertIn("but an accrual waits", self.ask("top_variances")["summary"])
         self.assertIn("waits", self.ask("check_books")["not_suggested"][0]["words"])
         self.assertEqual(self.ask("morning_briefing")["points"][0]["kind"], "approval")
         self.call(self.cfo, "approve_entry")
@@ -243,6 +324,33 @@ class Checks(BooksCase):
         self.assertEqual(len(self.ask("check_books")["missing_bills"]), 1)
         self.accrue(12_000, vendor="The landlord")
         self.assertEqual(self.ask("check_books")["missing_bills"], [])
+
+    def test_a_vendor_whose_name_changes(self):
+        named = ("June", "July", "Aug 2026", "for September", "INV-77", "11/2026")
+        self.serve(
+            USUAL
+            + monthly("Old Name", [500] * 6)
+            + [paid("2026-12-05", "New Name", 510)]
+            + [paid(f"{m}-09", f"Mops {n}", 70) for m, n in zip(MONTHS, named, strict=False)]
+            + monthly("Rita May", [30] * 6)
+        )
+        result = self.ask("check_books")
+        missing = [bill["vendor"] for bill in result["missing_bills"]]
+        self.assertEqual(missing, ["Quay Estates", "Mops", "Rita May"])
+        self.assertIn("New Name is new", result["not_suggested"][0]["words"])
+
+    def test_an_accrual_far_short_of_the_bill_says_so(self):
+        self.serve()
+        self.ask("check_books")
+        self.accrue(100)
+        self.assertIn("$100.00 is accrued", self.ask("check_books")["not_suggested"][0]["words"])
+
+    def test_the_briefing_has_approvals_of_any_open_month(self):
+        self.serve()
+        self.accrue(6000, period="2026-11")
+        self.assertIn(
+            "November 2026 has 1 accrual to approve", self.ask("morning_briefing")["summary"]
+        )
 
     def test_a_bill_that_is_not_due_yet(self):
         self.serve([*USUAL, paid("2027-01-01", "Someone", 5)])

@@ -18,13 +18,13 @@ card((result) => {
     heading("Cash runway", `On ${day(result.as_of)}`, demoMark(result.demo)),
     figures(
       months !== null && ["Runway", `${months} months`, six !== undefined && `${six} at six months' burn`],
-      ["Cash", known(cash), `${growing ? "growing by" : "burning"} ${known(burn.replace("-", ""))} a month`],
+      ["Cash", known(cash), burn !== null && `${growing ? "growing by" : "burning"} ${known(burn.replace("-", ""))} a month`],
     ),
     cash !== null && history.length > 1 && cashChart(result),
     fold(
       "Accounts and monthly flows",
       table(["Account", ">Balance"], result.accounts.map((each) => [accountName(each.account), known(each.balance)])),
-      table(["Month", ">Received", ">Paid", ">Loans and equity"], history.map(flow).reverse()),
+      table(["Month", ">Received", ">Paid", ">Loans, equity, deposits"], history.map(flow).reverse()),
     ),
     notes([...result.one_offs.map(oneOff), ...result.notes]),
   ];
