@@ -62,7 +62,7 @@ def take_in(close: Close, by: Caller, files: Sequence[File]) -> Receipt:
     """Add files to the books, all or none. One that cannot be read raises `Unreadable`."""
     for file in filter(_is_own_journal, files):
         raise Unreadable(
-            f"{file.name} holds only Remit's own entries, and would replace all else on their dates."
+            f"{file.name} holds only Remit's entries, and would replace all else on their dates."
             " Import it into your accounting system, then bring the whole ledger back."
         )
     imported = close.library.add(by, files)
