@@ -9,9 +9,8 @@ from functools import cached_property
 from itertools import islice
 
 from books.close import Close
-from books.ledger import add_months, first_day, last_day
-from books.names import leaf_of
-from books.rules import KIND
+from books.ledger import add_months, first_day, last_day, leaf
+from books.rules import KIND, TERMS
 from books.words import month_words
 from gate.operations import Lifecycle, Operation, Shown, opening_moves
 from gate.road import Gate
@@ -47,7 +46,15 @@ def lifecycle(close: Close) -> Lifecycle:
         for rule in (BY_ACCOUNT, BY_VENDOR):
             close.gate.log.state.totals.tally(rule)
     return Lifecycle(
-        KIND, "acc", MOVES, frozenset(), LIVE, DECISION_SECONDS, None, objection, None, shown
+        KIND,
+        "acc",
+        MOVES,
+        frozenset(),
+        LIVE,
+        DECISION_SECONDS,
+        objection=objection,
+        describe=shown,
+        terms=TERMS,
     )
 
 
@@ -58,7 +65,7 @@ def vendor_of(operation: Operation) -> str:
 
 def title(operation: Operation) -> str:
     _, amount, _, terms, _ = operation.commitment
-    account, month = leaf_of(terms["account"]), month_words(terms["period"])
+    account, month = leaf(terms["account"]), month_words(terms["period"])
     return f"{amount} of {account} for {vendor_of(operation)} in {month}"
 
 

@@ -5,10 +5,9 @@ from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from books.figures import CITED_ROWS_MAX, Figures, Row
 from books.findings import Finding, Kind, findings
-from books.ledger import add_months
+from books.ledger import add_months, leaf
 from books.locks import Moved, moved_since_lock, moved_words
 from books.missing import SEEN_MONTHS_MIN, Gap, gaps
-from books.names import leaf_of
 from books.words import counted, month_words
 
 LISTED_MAX = 20
@@ -123,7 +122,7 @@ def _bill(figures: Figures, period: str, gap: Gap) -> MissingBill:
         bill["propose"] = {
             "amount": bill["estimate"],
             "account": gap.account,
-            "vendor": gap.vendor or leaf_of(gap.account),
+            "vendor": gap.vendor or leaf(gap.account),
             "period": period,
             "memo": f"Bill not received. The median of recent months is {index.money(gap.usual)}.",
         }

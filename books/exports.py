@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from books.ledger import Account, Ledger, Posting, Type
+from books.words import MONTHS
 from money import Money
 
 System = Literal["quickbooks", "xero", "netsuite"]
@@ -22,7 +23,6 @@ NETSUITE_DIGITS_MAX = 10
 MEMO_CHARACTERS_MAX = 800  # with its tag, within NetSuite's 999
 TAG = re.compile(r"\[remit:(\w+)(:reversal)?\]", re.I)
 FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class Entry(NamedTuple):
@@ -148,6 +148,10 @@ def _unnumbered(account: Account) -> str:
     return re.sub(r"(^|:)\d[\d.-]* ", r"\1", account.path) if account.code else account.path
 
 
+def _short_month(date: datetime.date) -> str:
+    return f"{MONTHS[date.month - 1][:3]} {date.year}"
+
+
 def _xero(lines: Sequence[_Line], tax_rate: str) -> Iterator[Cells]:
     if len(lines) > XERO_LINES_MAX:
         raise ValueError(f"Xero imports {XERO_LINES_MAX} lines a file, and these are {len(lines)}.")
@@ -161,7 +165,7 @@ def _xero(lines: Sequence[_Line], tax_rate: str) -> Iterator[Cells]:
         *("TrackingName1", "TrackingOption1", "TrackingName2", "TrackingOption2"),
     )
     for line in lines:
-        date = f"{line.date.day} {MONTHS[line.date.month - 1]} {line.date.year}"
+        date = f"{line.date.day} {_short_month(line.date)}"
         yield line.memo, date, line.memo, line.account.code, tax_rate, line.amount, "", "", "", ""
 
 
@@ -174,7 +178,7 @@ def _netsuite(lines: Sequence[_Line], date_format: str, subsidiary: str) -> Iter
     for line in lines:
         if line.amount.major.adjusted() >= NETSUITE_DIGITS_MAX:
             raise ValueError(f"NetSuite takes amounts of up to {NETSUITE_DIGITS_MAX} digits.")
-        period = f"{MONTHS[line.date.month - 1]} {line.date.year}"
+        period = _short_month(line.date)
         account = line.account.code or line.account.path.replace(":", " : ")
         date, currency = line.date.strftime(date_format), line.amount.currency
         yield line.id, date, period, account, *line.sides, line.memo, currency, *extra

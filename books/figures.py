@@ -13,7 +13,7 @@ from books import names
 from books.accruals import Sums
 from books.booked import Booked
 from books.close import Close
-from books.ledger import Posting, add_months, total
+from books.ledger import Posting, add_months, parents, total
 from money import places
 
 CITED_ROWS_MAX = 6
@@ -152,7 +152,7 @@ class Figures:
         return {path.casefold(): self._minor(amount) for path, amount in given.items()}
 
     def threshold_of(self, account: str) -> int:
-        own = (self._overrides.get(path.casefold()) for path in (account, *names.parents(account)))
+        own = (self._overrides.get(path.casefold()) for path in (account, *parents(account)))
         return next((minor for minor in own if minor is not None), self.threshold)
 
     def _minor(self, major: Decimal) -> int:

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from books import names
-from books.ledger import Ledger, Posting, Type, add_months, last_day, month_of, total
+from books.ledger import Ledger, Posting, Type, add_months, last_day, leaf, month_of, total
 from books.words import MONTHS, listed, month_words
 from money import Money
 from protocol.catalog import ToolError
@@ -124,7 +124,8 @@ class Index:
         if month_of(self._today) == month and stop <= self._today < end:
             return False
         # A report for the whole year says nothing of how far its last used month has got.
-        reached = max(stop, stated) if stated and stated <= end else stop
+        is_telling = stated and month_of(stated) <= add_months(month, 1)
+        reached = max(stop, stated or stop) if is_telling else stop
         if (end - reached).days <= QUIET_DAYS_MAX:
             return True
         # Some books are written up on one day of each month.
@@ -188,7 +189,7 @@ class Index:
         """The liabilities that hold accruals of ordinary bills."""
         paths = self.of_type(Type.LIABILITY, Type.PAYABLE, Type.UNKNOWN)
         found = [path for path in paths if ACCRUED.search(path) and not STANDING.search(path)]
-        return [path for path in found if ACCRUED.search(names.leaf_of(path))] or found
+        return [path for path in found if ACCRUED.search(leaf(path))] or found
 
     @cached_property
     def accrued_account(self) -> str:

@@ -7,10 +7,10 @@ is `2026-12`, so months sort as text. Nothing here changes once it is built.
 import calendar
 import datetime
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -123,27 +123,6 @@ class Ledger:
         """The account and all that lie under it."""
         return [path for path in self.accounts if within(path, account)]
 
-    def entries(self, month: str) -> Sequence[Sequence[Posting]]:
-        """The month's postings, one group a transaction.
-
-        Where a file has no ids, postings that share a date, kind and number are split by name if
-        each part then balances. A group may so hold several transactions, but never half of one.
-        """
-        if month not in self._entries:
-            postings = (p for own in self.by_month.get(month, {}).values() for p in own)
-            found: list[list[Posting]] = []
-            for group in _grouped(postings, _transaction):
-                parts = [group] if group[0].entry else _grouped(group, attrgetter("name"))
-                found += [part for part in parts if not total(part)]
-                if rest := [posting for part in parts if total(part) for posting in part]:
-                    found.append(rest)
-            self._entries[month] = found
-        return self._entries[month]
-
-    @cached_property
-    def _entries(self) -> dict[str, Sequence[Sequence[Posting]]]:
-        return {}
-
 
 def total(postings: Iterable[Posting]) -> int:
     return sum(map(attrgetter("amount"), postings))
@@ -153,10 +132,21 @@ def within(path: str, parent: str) -> bool:
     return path == parent or path.startswith(parent + ":")
 
 
+def leaf(path: str) -> str:
+    return path.rpartition(":")[2]
+
+
+def parents(path: str) -> list[str]:
+    """From the nearest to the root."""
+    names = path.split(":")
+    return [":".join(names[:depth]) for depth in range(len(names) - 1, 0, -1)]
+
+
 def month_of(date: datetime.date) -> str:
     return date.isoformat()[:7]
 
 
+@lru_cache(4096)
 def add_months(month: str, count: int) -> str:
     year, index = divmod(int(month[:4]) * 12 + int(month[5:]) - 1 + count, 12)
     return f"{year:04}-{index + 1:02}"
@@ -169,16 +159,3 @@ def first_day(month: str) -> datetime.date:
 def last_day(month: str) -> datetime.date:
     first = first_day(month)
     return first.replace(day=calendar.monthrange(first.year, first.month)[1])
-
-
-def _transaction(posting: Posting) -> Hashable:
-    return posting.date, posting.source, posting.entry or (posting.kind, posting.number)
-
-
-def _grouped(
-    postings: Iterable[Posting], key: Callable[[Posting], Hashable]
-) -> list[list[Posting]]:
-    groups: dict[Hashable, list[Posting]] = defaultdict(list)
-    for posting in postings:
-        groups[key(posting)].append(posting)
-    return list(groups.values())

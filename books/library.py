@@ -30,7 +30,6 @@ class Kept(TypedDict):
 
 class Imported(NamedTuple):
     sources: Sequence[Source]
-    changed: Mapping[str, Mapping[str, int]]  # by month that the books already had, then account
     new: bool
     waiting: Sequence[str]  # what the books still need
     receipt: str
@@ -72,10 +71,9 @@ class Library:
             known = set(started if by == SERVER else latest) - lost.keys()
             fresh = {digest: file for digest, file in given.items() if digest not in known}
             if not fresh and not lost:
-                return self._outcome(self._current(), files, {}, False, [], str(log.state.head))
+                return self._outcome(self._current(), files, False, [], str(log.state.head))
             earlier = {digest: file for digest, file in stored.items() if digest not in fresh}
             read = read_imports([*_in_turn(earlier, kept), list(fresh.values())], self._options)
-            changed = _changes(self.ledger(), read.ledger) if count and not lost else {}
             entries: dict[str, Kept | None] = dict.fromkeys(lost)
             for digest in (digest for digest, file in earlier.items() if file in read.spent):
                 entries[digest] = kept[digest] | {"spent": True}
@@ -88,7 +86,7 @@ class Library:
                 )
             receipt = log.write(lambda: self._record(by, count, entries, list(given), read))
         gone = [one["name"] for digest, one in lost.items() if digest not in fresh]
-        return self._outcome(read, files, changed, True, gone, receipt)
+        return self._outcome(read, files, True, gone, receipt)
 
     def _record(
         self,
@@ -116,7 +114,6 @@ class Library:
         self,
         read: Read,
         files: Sequence[File],
-        changed: Mapping[str, Mapping[str, int]],
         new: bool,
         gone: Sequence[str],
         receipt: str,
@@ -125,7 +122,7 @@ class Library:
         if not read.ledger.months:
             waiting.append("There is no ledger yet. Add a general ledger or a journal.")
         sources = [source for file in files for source in read.sources.get(file, ())]
-        return Imported(sources, changed, new, waiting, receipt)
+        return Imported(sources, new, waiting, receipt)
 
     def _count(self) -> int:
         return int(self._gate.log.entry(IMPORTS, "count") or 0)
@@ -165,14 +162,3 @@ def _in_turn(files: Mapping[str, File], kept: Mapping[str, Kept]) -> list[list[F
     for digest, file in files.items():
         turns[kept[digest]["turn"]].append(file)
     return [turns[turn] for turn in sorted(turns)]
-
-
-def _changes(before: Ledger, after: Ledger) -> dict[str, dict[str, int]]:
-    changed: dict[str, dict[str, int]] = defaultdict(dict)
-    covered = set(before.months)
-    for account in sorted({*before.change, *after.change}):
-        old, new = before.change.get(account, {}), after.change.get(account, {})
-        for month in covered & {*old, *new}:
-            if difference := new.get(month, 0) - old.get(month, 0):
-                changed[month][account] = difference
-    return dict(sorted(changed.items()))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from books.ledger import Account, Type, within
+from books.ledger import Account, Type, leaf, parents, within
 
 CANDIDATES_MAX = 8
 REMEMBERED_NAMES_MAX = 10_000
@@ -80,15 +80,15 @@ def _fit(said: str, wanted: tuple[str, ...], account: Account) -> int:
     """How well the words name the account: 1 is best, and 0 is not at all."""
     if not wanted:
         return 0
-    whole, leaf = stems(account.path), stems(leaf_of(account.path))
+    whole, last = stems(account.path), stems(leaf(account.path))
     if said == account.code or (":" in said and wanted == whole):
         return 1
-    if "".join(wanted) in ("".join(leaf), "".join(whole)):
+    if "".join(wanted) in ("".join(last), "".join(whole)):
         return 2
     hints = stems(" ".join([*TYPE_WORDS.get(account.type, ()), account.code]))
     if not {*whole, *hints}.issuperset(wanted):
         return 0
-    return 3 if set(wanted).issuperset(leaf) else 4 if set(wanted) & set(leaf) else 0
+    return 3 if set(wanted).issuperset(last) else 4 if set(wanted) & set(last) else 0
 
 
 def nearest_names(said: str, names: Iterable[str]) -> list[str]:
@@ -96,21 +96,11 @@ def nearest_names(said: str, names: Iterable[str]) -> list[str]:
     wanted = " ".join(words(said))[:80]
 
     def likeness(name: str) -> tuple[bool, float]:
-        forms = (" ".join(words(name)), " ".join(words(leaf_of(name))), *words(name))
+        forms = (" ".join(words(name)), " ".join(words(leaf(name))), *words(name))
         ratio = max(difflib.SequenceMatcher(None, wanted, form).ratio() for form in forms)
-        return not set(stems(wanted)).isdisjoint(stems(leaf_of(name))), ratio
+        return not set(stems(wanted)).isdisjoint(stems(leaf(name))), ratio
 
     return sorted(names, key=likeness, reverse=True)[:3]
-
-
-def leaf_of(path: str) -> str:
-    return path.rpartition(":")[2]
-
-
-def parents(path: str) -> list[str]:
-    """Nearest first."""
-    parts = path.split(":")
-    return [":".join(parts[:depth]) for depth in range(len(parts) - 1, 0, -1)]
 
 
 def spoken_account(path: str, accounts: Iterable[str]) -> str:

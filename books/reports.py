@@ -9,8 +9,7 @@ from books.close import Close, Period
 from books.drivers import Driver, drivers
 from books.figures import Figures
 from books.index import Index, ambiguous
-from books.ledger import Type, add_months, last_day
-from books.names import parents
+from books.ledger import Type, add_months, last_day, parents
 from books.runway import Runway, runway
 from books.variances import Against, Comparison, Line, Variance
 from books.words import day_words, listed, month_words

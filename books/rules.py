@@ -6,12 +6,13 @@ from typing import Literal
 
 from books.words import MONTHS
 from gate.desk import Setting
+from gate.zones import zone
 from policy import Rule
 
 KIND = "accrual"
 
-# An accrual's terms are its `period`, `account`, `credit` account, `memo` and `vendor`, which is
-# the counterparty without case, spacing, punctuation or legal form.
+# `vendor` is the counterparty without case, spacing, punctuation or legal form.
+TERMS = ("period", "account", "credit", "vendor", "memo")
 RULES = (
     Rule("books.automatic", KIND, "allow", "An accrual within every limit posts by itself."),
     Rule(
@@ -66,7 +67,7 @@ RULES = (
 SETTINGS = (
     Setting("accrued_account", str, "", "The account that accruals credit. Empty finds it."),
     Setting("fiscal_year_start", Literal[MONTHS], "January", "The fiscal year's first month."),
-    Setting("books_zone", str, "UTC", "The time zone that the close's days are counted in."),
+    Setting("books_zone", str, "UTC", "The time zone that the close counts days in.", check=zone),
     Setting("holidays", list[date], [], "Weekdays on which nobody works on the close."),
     Setting(
         "materiality_amount",

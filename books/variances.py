@@ -9,9 +9,8 @@ from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
 from books.figures import Figures
 from books.index import COST_TYPES
-from books.ledger import Type, add_months
+from books.ledger import Type, add_months, parents
 from books.missing import gaps
-from books.names import parents
 from books.words import MONTHS, month_words
 
 ALONE_TIMES = 5  # a variance this many times the threshold is material whatever its percentage

@@ -49,9 +49,7 @@ class Imports(FolderCase):
         self.library = Library(self.gate)
 
     def test_a_newer_export_replaces_its_dates_and_survives_a_restart(self):
-        imported = self.library.add(CONTROLLER, [june(BOOKS[:-1])])
-        gone = {account: -net for (account, _), net in right_changes(BOOKS[-1:]).items()}
-        self.assertEqual(imported.changed, {"2026-06": gone})
+        self.assertTrue(self.library.add(CONTROLLER, [june(BOOKS[:-1])]).new)
         self.restart()
         head = self.gate.log.state.head
         self.assertFalse(self.library.add(SERVER, [made.account_list(), FIRST]).new)

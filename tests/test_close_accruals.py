@@ -1,10 +1,14 @@
 import io
+import random
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
+from protocol.schema import Invalid
 from tests.small_books import ACCRUED, RENT, USUAL, BooksCase, journal, paid
 
 COSTS = [paid("2026-06-02", "Someone", 1, f"Expenses:Cost {letter}") for letter in "ABCDEF"]
+JANUARY = paid("2027-01-01", "Northway", 5)
 
 
 class Tiers(BooksCase):
@@ -72,6 +76,18 @@ class Tiers(BooksCase):
         self.assertIn("closed", self.error(self.cfo, "approve_entry", id=id))
         self.assertEqual((self.actual("rent"), self.actual("accrued")), ("12000.00", "12000.00"))
 
+    def test_the_zone_is_checked_and_shown_at_approval(self):
+        owner = self.token("olu", "owner")
+        wrong = self.error(owner, "update_settings", settings={"books_zone": "Mars/Olympus"})
+        self.assertIn("time zone", wrong)
+        operation = self.gate.operation(self.accrue(6000)["id"])
+        shown = self.gate.desks["books"].lifecycles[0].describe(operation)
+        self.assertIn(("Books' time zone", "UTC"), shown.rows)
+
+    def test_a_rule_on_a_misspelt_term_is_refused(self):
+        with self.assertRaisesRegex(Invalid, "vendr"):
+            self.serve(sections={"rules": [{"id": "books.vendor-ceiling", "per": ["vendr"]}]})
+
     def test_approve_it_with_two_waiting_asks_which(self):
         ids = [self.accrue(6000, vendor=vendor)["id"] for vendor in ("One", "Two")]
         asked = self.result(self.cfo, "approve_entry")["structuredContent"]
@@ -126,9 +142,8 @@ class BackToTheBooks(BooksCase):
         self.assertEqual(dated, [("2026-12-31", RENT, ACCRUED), ("2027-01-01", ACCRUED, RENT)])
         self.assertEqual((self.stage(), self.actual("rent")), ("exported", "4000.00"))
         self.call(self.controller, "lock_period")
-        january = [paid("2027-01-01", "Northway", 5)]
         for booked in (entries[:1], entries):
-            _, imported = self.upload(journal(USUAL + january + booked))
+            _, imported = self.upload(journal([*USUAL, JANUARY, *booked]))
             self.assertEqual(imported["locked_months_changed"], [])
             self.assertEqual((self.stage(), self.actual("rent")), ("in_books", "4000.00"))
             reversal = self.ask("variance_explain", account="rent")
@@ -227,6 +242,42 @@ class BackToTheBooks(BooksCase):
             form = {"Content-Type": "multipart/form-data; boundary=x"}
             self.assertEqual(self.upload(body, **form)[0], 400)
         self.assertEqual(self.actual("freight", "2026-07"), "810.00")
+
+
+class AnyOrder(BooksCase):
+    def test_figures_hold_whatever_is_exported_undone_and_imported(self):
+        self.serve([*USUAL, JANUARY])
+        chance, live, sent = random.Random(1), {}, []
+        for step in range(40):
+            action = chance.choice(["accrue", "accrue", "undo", "export", "import"])
+            if action == "accrue":
+                period, amount = chance.choice(["2026-11", "2026-12"]), chance.choice([10, 20])
+                made = self.accrue(
+                    amount, "legal", chance.choice("AB"), period=period, memo=f"{step}"
+                )
+                live[made["id"]] = period, amount
+            elif action == "undo" and live:
+                live.pop(id := chance.choice(list(live)))
+                posted = self.ask("list_entries", id=id)["entries"][0]["status"] == "posted"
+                self.call(self.cfo, "void_entry" if posted else "reverse_entry", id=id, reason="No")
+            elif (
+                action == "export"
+                and self.ask(
+                    "list_entries", period=(month := chance.choice(["2026-11", "2026-12"]))
+                )["to_export"]
+            ):
+                sent += self.exported(period=month)
+            elif action == "import":
+                arrived = sent[: chance.randint(0, len(sent))]
+                if chance.random() < 0.5:
+                    arrived = [(*entry[:3], "", *entry[4:]) for entry in arrived]
+                self.upload(journal([*USUAL, JANUARY, *arrived]))
+            signs = {"2026-11": -1, "2026-12": 1}
+            december = sum(signs[period] * amount for period, amount in live.values())
+            result = self.ask("variance_explain", account="legal", period="2026-12")
+            self.assertEqual(Decimal(result["actual"]), december, f"step {step}")
+            parts = sum(Decimal(driver["amount"]) for driver in result["drivers"])
+            self.assertEqual(parts, Decimal(result["variance"]), f"step {step}")
 
 
 class Demo(BooksCase):

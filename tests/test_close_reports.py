@@ -138,6 +138,15 @@ class Variances(BooksCase):
             runway = self.ask("cash_runway", as_of="2027-03-31")
             self.assertEqual(runway["burn_months"], MONTHS[-3:])
 
+    def test_how_far_a_title_speaks_for_a_quiet_month(self):
+        rows = [["Date", "Account", "Amount"]]
+        for day in ("2026-08-28", "2026-09-28", "2026-10-14"):
+            rows += [[day, RENT, 5], [day, BANK, -5]]
+        for end, month in ("2 November", "2026-10"), ("31 December", "2026-09"):
+            title = [f"For the period 1 August 2026 to {end} 2026"]
+            self.serve(entries=None, flat=as_csv([title, *rows]))
+            self.assertEqual(self.ask("close_status")["period"], month)
+
     def test_a_base_that_is_a_part_month_is_labelled(self):
         self.serve([paid("2026-11-20", "Northway", 5), paid("2026-12-30", "Northway", 50)])
         note = "November 2026 is a part month: the books start on day 20."

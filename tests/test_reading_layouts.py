@@ -192,9 +192,3 @@ class GeneralLedger(unittest.TestCase):
         ledger = read_books([made.text_file(text)])
         self.assertEqual(ledger.change["Rent"], {"2026-08": 500})
         self.assertEqual(ledger.accounts["Rent"].code, "6000")
-
-    def test_entries_are_put_together_again(self):
-        ledger = read_books([as_csv(made.online_ledger(BOOKS))])
-        found = [sorted((p.account, p.amount) for p in one) for one in ledger.entries("2026-02")]
-        wanted = [sorted(entry.lines) for entry in BOOKS if entry.date.month == 2]
-        self.assertEqual(sorted(found), sorted(wanted))

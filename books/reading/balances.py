@@ -6,9 +6,10 @@ from itertools import accumulate, pairwise
 
 from books.ledger import Type, last_day
 from books.reading.budgets import Line, read_lines
-from books.reading.extract import Extract, Options, counted
+from books.reading.extract import Extract, Options
 from books.reading.layouts import Table
 from books.reading.outline import TOTAL
+from books.words import counted
 
 DAY = datetime.timedelta(1)
 

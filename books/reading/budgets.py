@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from operator import add, sub
 from typing import NamedTuple
 
-from books.ledger import Account, Type, first_day, last_day
+from books.ledger import Account, Type, first_day, last_day, parents
 from books.reading import names
 from books.reading.dates import month_named, months_named, span_named
-from books.reading.extract import Extract, Holds, Options, counted
+from books.reading.extract import Extract, Holds, Options
 from books.reading.figures import CURRENCY_ASSUMED, is_blank, read_figures
 from books.reading.layouts import DOTTED, Table, key
 from books.reading.outline import TOTAL, Outline, Section, total_in
+from books.words import counted
 
 BUDGET_CELLS_MAX = 5_000_000
 NUMBERING = (DOTTED,)
@@ -187,7 +188,7 @@ class _Tree:
                 above.append((line.indent, path))
                 if len(above) > names.ACCOUNT_LEVELS_MAX:
                     raise self._table.fault(line.line, "the account is indented too many levels")
-            heading = next((p for p in names.parents(path) if p in headings), "")
+            heading = next((p for p in parents(path) if p in headings), "")
             inner = path.removeprefix(heading + ":") if heading else path
             if blank and (found := _class_of(inner)):
                 headings.add(path)

@@ -6,15 +6,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
+from books import words
 from books.ledger import last_day
 
 YEARS = range(1900, 2200)
 DATE_CHARACTERS_MAX = 80
-MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june", "july", "august"),
-    *("september", "october", "november", "december"),
-)
-MONTHS = {name[:size]: n for n, name in enumerate(MONTH_NAMES, 1) for size in (3, 4, 9)}
+MONTHS = {name[:size].lower(): n for n, name in enumerate(words.MONTHS, 1) for size in (3, 4, 9)}
 SERIAL_ZERO = datetime.date(1899, 12, 30)  # a spreadsheet counts days from here
 SERIALS = range(25_569, 73_051)  # 1970 to 2099
 

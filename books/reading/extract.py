@@ -90,10 +90,6 @@ class Extract:
         ]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def listed(names: list[str], most: int = 4) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(name[:80] for name in names[:most]) + rest

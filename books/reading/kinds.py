@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from books.ledger import Account, Posting, Type
+from books.ledger import Account, Posting, Type, parents
 from books.reading import names
 
 PAYMENTS = ("check", "cheque", "expense", "bill payment", "bill pmt", "spend money", "cdj")
@@ -17,7 +17,7 @@ def typed(
     accounts: Mapping[str, Account], postings: Sequence[Posting], signs: Mapping[str, int]
 ) -> dict[str, Account]:
     """The accounts and all their parents, in order, each with the best type there is for it."""
-    tree = {parent: Account(parent) for path in accounts for parent in names.parents(path)}
+    tree = {parent: Account(parent) for path in accounts for parent in parents(path)}
     tree |= accounts
     stated = stated_types(tree)
     numbers = {path: names.number_of(tree[path]) for path in accounts}
@@ -45,7 +45,7 @@ def typed(
 def stated_types(accounts: Mapping[str, Account]) -> dict[str, Type]:
     """The types that files give, each reaching down to sub-accounts that have none."""
     given = {path: one.type for path, one in accounts.items() if one.type is not Type.UNKNOWN}
-    lines = ((path, [given.get(p) for p in (path, *names.parents(path))]) for path in accounts)
+    lines = ((path, [given.get(p) for p in (path, *parents(path))]) for path in accounts)
     return {path: type for path, line in lines if (type := next(filter(None, line), None))}
 
 

@@ -7,9 +7,10 @@ from operator import attrgetter
 
 from books.ledger import Account, Ledger, Posting, Type
 from books.reading import kinds, names, reports
-from books.reading.extract import Extract, counted, listed
+from books.reading.extract import Extract, listed
 from books.reading.signs import prove_balance
 from books.reading.table import Unreadable
+from books.words import counted
 
 DAY = datetime.timedelta(1)
 GAP_DAYS_MIN = 15  # a file with no title starts at its first posting, so a few days are no gap

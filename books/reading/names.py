@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
-from books.ledger import Account, Type
+from books.ledger import Account, Type, leaf
 from books.reading.layouts import BRACKETED, DASHED, DOTTED, SPACED
 
 ACCOUNTS_MAX = 100_000
@@ -124,16 +124,6 @@ def kept_apart(accounts: Iterable[Account]) -> dict[Account, Account]:
 
 def spelling(path: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", path).replace("’", "'").casefold().split())
-
-
-def leaf(path: str) -> str:
-    return path.rpartition(":")[2]
-
-
-def parents(path: str) -> list[str]:
-    """From the nearest to the root."""
-    names = path.split(":")
-    return [":".join(names[:depth]) for depth in range(len(names) - 1, 0, -1)]
 
 
 def stated_type(words: str, path: str = "") -> Type:

@@ -9,13 +9,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from books.ledger import Account
+from books.ledger import Account, leaf
 from books.reading.layouts import DOTTED
 from books.reading.names import (
     ACCOUNT_LEVELS_MAX,
     NAMESAKES_MAX,
     account_named,
-    leaf,
     spelling,
     unnumbered,
 )

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from books.ledger import Account, Posting, Type, last_day, month_of
 from books.reading import kinds, names
-from books.reading.extract import Extract, counted, listed
+from books.reading.extract import Extract, listed
 from books.reading.table import Unreadable
+from books.words import counted
 from money import Money
 
 

@@ -12,9 +12,10 @@ from itertools import accumulate, compress, product
 from operator import attrgetter, mul, ne
 
 from books.ledger import Posting, Type, total
-from books.reading.extract import Extract, counted, listed
+from books.reading.extract import Extract, listed
 from books.reading.names import FLOWS, suggested_type
 from books.reading.table import Unreadable
+from books.words import counted
 from money import Money
 
 UNKNOWN_SIDES_MAX = 10  # in one equation that is solved by trying every choice

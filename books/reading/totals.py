@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from books.reading.extract import Extract, counted
+from books.ledger import leaf
+from books.reading.extract import Extract
 from books.reading.layouts import Table
-from books.reading.names import account_named, leaf, spelling
+from books.reading.names import account_named, spelling
 from books.reading.outline import Outline, Section, name_key
 from books.reading.rows import Mark
 from books.reading.table import Unreadable
+from books.words import counted
 from money import Money
 
 

@@ -7,15 +7,16 @@ from itertools import chain, compress, pairwise, repeat
 from operator import sub
 from typing import TypeVar
 
-from books.ledger import Account, Posting, Type, month_of, total
+from books.ledger import Account, Posting, Type, leaf, month_of, total
 from books.reading import names
 from books.reading.dates import date_reader, date_within, month_named
-from books.reading.extract import Extract, Options, counted
+from books.reading.extract import Extract, Options
 from books.reading.figures import CURRENCY_ASSUMED, Figures
 from books.reading.layouts import FLAT, Table
 from books.reading.rows import Rows
 from books.reading.table import Unreadable
 from books.reading.totals import Printed, Sections, Sums
+from books.words import counted
 from money import places
 
 T = TypeVar("T")
@@ -191,7 +192,7 @@ class _Reader:
         cells = self._columns.get("account") or self._columns.get("code")
         agree = []
         for _, (label, start, end) in zip(range(100), self._headed(), strict=False):
-            heading = names.spelling(names.unnumbered(names.leaf(label)))
+            heading = names.spelling(names.unnumbered(leaf(label)))
             own = [text for text in set((cells or [])[start:end][:20]) if text.strip()]
             paths = [names.spelling(names.unnumbered(text)).split(":") for text in own]
             by_code = "account" not in self._columns and len(own) == 1
