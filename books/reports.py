@@ -59,9 +59,9 @@ class ReportTools:
     ) -> Variances:
         """The income and costs that are furthest from budget or from an earlier time, each
         called favourable or unfavourable, for the month and the year to date."""
-        if not 1 <= limit <= VARIANCES_MAX:
-            raise ToolError(f"limit must be from 1 to {VARIANCES_MAX}.")
-        figures = Figures(self._close)
+        if limit < 1:
+            raise ToolError("limit must be at least 1.")
+        figures, limit = Figures(self._close), min(limit, VARIANCES_MAX)
         return top(figures, self._close.period(figures.index, period), against, limit)
 
     @tool("read", card="drivers")
@@ -186,7 +186,7 @@ def _largest(figures: Figures, comparison: Comparison, line: Line, found: list[D
         if driver["kind"] == "base":
             if minor * line.variance > 0 and figures.index.covers(before):
                 way = "above" if minor > 0 else "below"
-                return f"That is not new: {month_words(before)} was {size} {way} the same budget."
+                return f"{month_words(before)} was already {size} {way} this budget."
         elif not figures.index.covers(before):
             return f"The largest part of its {money(line.actual)} is {name}, at {money(minor)}."
         else:

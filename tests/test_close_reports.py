@@ -47,6 +47,7 @@ class Variances(BooksCase):
         year = {"first": "2026-06", "actual": "9810.00", "base": "7000.00", "variance": "2810.00"}
         self.assertEqual(result["variances"][1]["year_to_date"], year)
         self.assertIn("largest 1 of 3", self.ask("top_variances", limit=1)["notes"][0])
+        self.assertEqual(len(self.ask("top_variances", limit=1000)["variances"]), 3)
 
         drivers = self.ask("variance_explain", account="freight costs")["drivers"]
         shown = [(driver["amount"], driver["kind"]) for driver in drivers]
@@ -168,7 +169,7 @@ class Variances(BooksCase):
         self.serve(budget=budget(Expenses_Freight=1000))
         for period, words in [
             ("2026-06", "The largest part of its $800.00 is Northway, at $800.00."),
-            ("2026-11", "That is not new: October 2026 was $160.00 below the same budget."),
+            ("2026-11", "October 2026 was already $160.00 below this budget."),
         ]:
             said = self.ask("variance_explain", account="freight", period=period)["summary"]
             self.assertTrue(said.endswith(words), said)
