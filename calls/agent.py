@@ -196,6 +196,10 @@ class Agent:
             today = local(self._voice.now, self._deal.mandate.zone).date()
             story.follow_up = heard.when.day or today + timedelta(REFUND_DAYS)
 
+    def forget_confirmation(self) -> None:
+        self.result = self._story.confirmation = ""
+        self._story.follow_up, self.awaits_reference = None, False
+
     def take_confirmation(self) -> str | None:
         heard, story = self.heard, self._story
         self.withdraw()

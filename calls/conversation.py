@@ -237,6 +237,8 @@ class Conversation:
             and agent.purpose.stated
             and self.state != "relaying"
         ):
+            if "unsure" in heard.acts and not (heard.offers or heard.when.day or cue == "hold"):
+                return "refusal" if cue in ("other", "leaving") else cue
             tells = cue in ("offer", "done", "promise", "refusal", "confirm")
             is_pointed = heard.acts & {"yes", "no"} or any(map(str.isdigit, heard.text))
             is_full = self.state != "holding" and len(heard.text) >= ANSWER_CHARACTERS_MIN
@@ -347,6 +349,9 @@ class Conversation:
             story.reference = heard.reference
         story.wanted += [fact for fact in heard.wants if fact not in story.wanted]
         story.quoted += [cost for cost in costs(ruling.offers) if cost not in story.quoted]
+        if "retracts" in heard.acts and self.agent.result == "done":
+            self.agent.forget_confirmation()
+            self.ending = "stalled" if self.ending == "done" else self.ending
         if self.state == "closing" and self.agent.result and costs(ruling.offers):
             self.ending = "disputed"  # a fee slipped in after the goodbye
 

@@ -80,7 +80,7 @@ def hear(
         text,
         grammar.code,
         offers,
-        frozenset(acts - {"done"} if "voicemail" in acts else acts),
+        frozenset(acts - {"done"} if acts & {"voicemail", "retracts"} else acts),
         _wants(clauses),
         menu,
         _reference(visible, clauses, grammar),

@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from calls.mandate import Fact, Goal, Option, RedLine, Window
 from language import grammar
-from language.spoken import find_amounts
+from language.spoken import Amount, find_amounts
 from language.when import find_when
 
 Short = Annotated[str, {"maxLength": 120}]
@@ -167,11 +167,11 @@ class Asked:
                 continue
             if pattern("ask_me").search(clause):
                 self.lifted.append(option)
-            elif is_negated(clause, found):
+            elif is_negated(clause, found) or pattern("aversion").search(clause):
                 self.changes.setdefault("red_lines", []).append(option)
             elif pattern("condition").search(clause) and option != "refund":
                 self.lifted.append(option)  # a mandate cannot hold the condition, so it asks
-            elif pattern("welcome").search(clause):
+            elif _welcomes(clause):
                 self.changes.setdefault("options", []).append(option)
         for red_line in ("recurring", "forfeit"):
             found = pattern(red_line).search(clause)
@@ -181,13 +181,13 @@ class Asked:
     def _money(self, clause: str) -> None:
         changes, asks = self.changes, pattern("ask_me").search(clause)
         paying, fee = pattern("paying").search(clause), pattern("fee").search(clause)
-        amounts = find_amounts(clause)
+        amounts = find_amounts(pattern("firm").sub(lambda firm: " " * len(firm[0]), clause))
         if not amounts and (paying or re.search(r"\b(?:limit|budget)\b", clause, re.I)) and fee:
             amounts = [a for a in find_amounts(clause, bare=True) if _is_capped(clause, a.start)]
         negated = pattern("negation").search(clause) or pattern("negation_before").search(clause)
         negated = negated or pattern("negation_after").search(clause)
+        negated = negated or pattern("aversion").search(clause)
         is_owed, is_firm = pattern("owed").search(clause) or pattern("least").search(clause), False
-        cap = pattern("cap").search(clause)
         for amount in amounts[:AMOUNTS_MAX]:
             past = pattern("hard_cap").search(clause, 0, amount.start)
             if amount.doubt:
@@ -196,7 +196,7 @@ class Asked:
                 changes["refund_min"] = amount.value
             elif pattern("recurring").search(clause) or pattern("story").search(clause):
                 continue  # a price by the month, or one from the past, is no limit for this call
-            elif (past and (negated or asks)) or (cap and not is_negated(clause, cap)):
+            elif (past and (negated or asks)) or _permits(clause, amount):
                 changes["limit"] = min(amount.value, changes.get("limit", amount.value))
                 is_firm = bool(past or pattern("firm").search(clause))
             else:
@@ -306,6 +306,21 @@ def _join(first: Window, second: Window) -> Window | None:
 def _is_a_time(name: str, rest: str) -> bool:
     """Whether a capitalised word is only a day or a month: "at Friday's", "from March 3"."""
     return " " not in name and find_when(name + rest[:3], datetime(2000, 1, 1)).day is not None
+
+
+def _welcomes(clause: str) -> bool:
+    names_errand = any(_compiled(words).search(clause) for words in _file()["goals"].values())
+    is_alternative = names_errand and pattern("or_else").search(clause)
+    return bool(is_alternative or pattern("welcome").search(clause))
+
+
+def _permits(clause: str, amount: Amount) -> bool:
+    """Whether a clause allows paying the amount, with no word against it on either side."""
+    caps = list(pattern("cap").finditer(clause))
+    caps = [cap for cap in caps if cap.start() < amount.start] or caps[:1]
+    after = pattern("negation_after").search(clause[amount.end :])
+    is_against = after or pattern("aversion").search(clause)
+    return bool(caps) and not is_against and not is_negated(clause, caps[-1])
 
 
 def _is_capped(clause: str, at: int) -> bool:

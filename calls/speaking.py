@@ -153,7 +153,8 @@ def _pieces(name: str, value: str) -> list[str]:
     if name == "name":
         return [word for word in re.findall(r"\w+", value) if len(word) > 2 or not word.isascii()]
     if name == "email":
-        return [_squeezed(value.partition("@")[0])]
+        aloud = value.replace("@", "at").replace(".", "dot")
+        return [_squeezed(value.partition("@")[0]), _squeezed(aloud)]
     if name == "address":
         return [_squeezed(" ".join(value.split()[:2])), *PIECE.findall(value)[:1]]
     return [digits[-4:]] if len(digits) >= 4 and name != "date_of_birth" else []

@@ -29,6 +29,17 @@ DRAFTS = {
     CANCEL + "Last time they charged me up to $90": {"limit": "0.00"},
     CANCEL + "It's my $17.99 a month plan": {"limit": "0.00"},
     CANCEL + "A pause is fine but no discount": {"options": "pause", "red_lines": "discount"},
+    CANCEL + "Paying $15 is out of the question": {"limit": "0.00", "red_lines": "fee"},
+    CANCEL + "Under no circumstances pay $40": {"limit": "0.00", "red_lines": "fee"},
+    CANCEL + "I pay $40 now": {"limit": "0.00"},
+    CANCEL + "I don't mind paying $15": {"limit": "15.00"},
+    CANCEL + "30 quid but not a penny more": {"limit": "30.00", "red_lines": "fee"},
+    CANCEL + "I'd hate a discount or a pause": {"red_lines": "pause"},
+    CANCEL + "They always push a discount or a pause": {"red_lines": "pause"},
+    CANCEL + "Anything but store credit is fine": {"red_lines": "store_credit"},
+    "Ring Vodafone and get me out of my contract": {"goal": "cancel"},
+    "Call Ikea, I want my $640 back": {"goal": "refund", "refund_min": "640.00"},
+    "Call Acme and shift Tuesday's appointment": {"goal": "rebook"},
     "cancel my subscription. Comcast": {"company": "Comcast"},
     "call someone at Ikea and return my sofa": {"company": "Ikea", "subject": "sofa"},
     "I need to return some shoes to Nike": {"company": "Nike", "goal": "return"},
@@ -105,6 +116,11 @@ class Drafting(CallCase):
         mandate = self.draft(CANCEL + "I'm jo@example.org. Don't share my email.")["mandate"]
         self.assertEqual(mandate["facts"]["email"], "jo@example.org")
         self.assertNotIn("email", mandate["share"])
+
+    def test_a_fact_can_be_kept_to_oneself(self):
+        more = "I'm Jo Park, account 99887766, keep my account number to yourself"
+        mandate = self.draft(CANCEL + more)["mandate"]
+        self.assertEqual((mandate["facts"]["name"], mandate["share"]), ("Jo Park", ["name"]))
 
     def test_facts_are_remembered_for_a_company_but_not_for_a_new_number(self):
         self.office.run(self.office.start(CANCEL + "No fees. Account 448812.", number="2025550150"))
