@@ -115,6 +115,7 @@ class Parts:
             kept=frozenset({"succeeded", "promised"}),
             decision_seconds=0,
             extra_rules=always("errand", "allow", "A draft commits to nothing."),
+            terms=("goal", "direction"),
             decision=self.jobs.mandate_decision,
         )
         yield Lifecycle(
@@ -127,6 +128,7 @@ class Parts:
             extra_rules=always("mandate", "ask", "Only you can confirm a mandate."),
             objection=self._not_a_draft,
             act=board.start,
+            terms=(),
         )
         yield Lifecycle(
             KIND,
@@ -137,6 +139,7 @@ class Parts:
             decision_seconds=QUESTION_SECONDS,
             extra_rules=board.rules,
             objection=board.objection,
+            terms=("call",),
         )
         yield Lifecycle(
             "disclosure",
@@ -147,6 +150,7 @@ class Parts:
             decision_seconds=QUESTION_SECONDS,
             extra_rules=always("disclosure", "ask", "The mandate does not cover that."),
             objection=board.objection,
+            terms=("call",),
         )
 
     def _not_a_draft(self, mandate: Commitment) -> str | None:

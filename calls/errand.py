@@ -5,12 +5,11 @@ Both are personal, so both live in the private store. The log holds their digest
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Literal, NotRequired, TypedDict
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from calls.mandate import Mandate, Offer
-from protocol.catalog import ToolError
+from gate import zones
 
 TIMED_GOALS = ("rebook", "delivery")
 OtherSide = Literal["phone", "persona", "me"]
@@ -64,7 +63,4 @@ class Story:
 
 
 def local(at: int, zone: str) -> datetime:
-    try:
-        return datetime.fromtimestamp(at, UTC if zone == "UTC" else ZoneInfo(zone))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ToolError(f"The time zone {zone!r} is not known on this machine.") from None
+    return datetime.fromtimestamp(at, zones.zone(zone))

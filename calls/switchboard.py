@@ -29,6 +29,8 @@ LIVE_CALLS_MAX = 50
 LAPSE_SECONDS = 14 * 86_400  # for a draft, and for a promised callback
 SWEEP_SECONDS = 60
 STRANGER = "an unknown caller"
+# The mandate's rules are with the server that holds the call, and have already put this question.
+ASKED_ELSEWHERE = Rule("calls.gatekeeper", KIND, "ask", "The mandate leaves this to you.")
 
 log = logging.getLogger("remit")
 
@@ -141,11 +143,14 @@ class Switchboard:
 
     def rules(self, commitment: Commitment) -> list[Rule]:
         call = self.calls.get(commitment.terms["call"])
-        return list(call.clerk.rules) if call else []
+        return list(call.clerk.rules) if call else [ASKED_ELSEWHERE]
 
     def objection(self, commitment: Commitment) -> str | None:
-        call = self.calls.get(commitment.terms["call"])
-        over = call is None or call.conversation.state in ("closing", "ended")
+        """Of a call that another server holds, the log tells."""
+        errand = self._gate.operation(commitment.terms["call"])
+        call = self.calls.get(errand.id)
+        stage = call.conversation.state if call else errand.detail.get("stage")
+        over = errand.status != "calling" or stage in ("closing", "ended")
         return "That call has ended." if over else None
 
     def _open(self, past: Past, event: str, incoming: str) -> Call:

@@ -1,5 +1,6 @@
 """The calls desk with no server, disk, thread or sleep: the test ticks, and moves the clock."""
 
+import copy
 import json
 import random
 import unittest
@@ -62,6 +63,16 @@ class Office:
 
     def restart(self):
         """As after a crash: nothing is closed first."""
+        self._open()
+        self.gate.adopt(lambda server: server != self.gate.server)
+
+    def beside(self):
+        """A second server on the same log."""
+        other = copy.copy(self)
+        other._open()
+        return other
+
+    def _open(self):
         log = Log(self.lines, Shelf(), self.clock)
         self.gate = gate = Gate(log, Items(self.shelf), self._random.randbytes, "http://remit")
         self.parts = Parts(gate, self._model, demo=True)
@@ -71,7 +82,6 @@ class Office:
             gate.install(desk)
             for offers in desk.offers:
                 self.catalog.add(offers, desk.name)
-        gate.adopt(lambda server: server != gate.server)
 
     def use(self, caller, tool, /, **arguments):
         return self.catalog.offers["tools"][tool].run(caller, arguments)

@@ -8,7 +8,9 @@ from calls.agent import Agent
 from calls.conversation import Conversation
 from calls.moves import ENDINGS, MOVES
 from models.chat import ModelError
+from policy import Rule
 from protocol.catalog import ToolError
+from protocol.schema import Invalid
 from tests.calls_support import AGENT, PERSON, CallCase, Office, ScriptedModel
 
 NO_FEES = CallCase.CANCEL + "I won't pay any fees."
@@ -91,6 +93,21 @@ class Bargaining(CallCase):
         self.far.speak("It's 88213.")
         self.assertEqual((self.job["status"], self.job["reference"]), ("succeeded", "88213"))
 
+    def test_a_confirmation_that_is_taken_back_is_no_success(self):
+        for first in ("Your subscription has been cancelled.", DONE):
+            self.talk()
+            self.far.speak(first, play=False)
+            self.far.speak("Oh wait, that didn't go through.")
+            self.far.report(line.Ended())
+            self.assertEqual(self.job["status"], "unresolved")
+            self.assertNotIn("confirmation", self.job)
+
+    def test_not_knowing_is_no_answer(self):
+        self.talk("Call Acme and ask whether they open on Sunday")
+        self.assertIn("manager", self.far.speak("Good question, I'm really not sure."))
+        self.far.speak("Yes, we open at ten on Sundays.")
+        self.assertIn("at ten", self.job["confirmation"])
+
     def test_a_fee_that_was_never_withdrawn_is_pointed_out(self):
         self.talk(NO_FEES)
         self.far.speak(FEE)
@@ -119,6 +136,11 @@ class Bargaining(CallCase):
         self.use(PERSON, "update_settings", rules=[rule])
         self.talk(UP_TO_20)
         self.assertIn("cannot agree", self.far.speak(SMALL_FEE))
+
+    def test_a_rule_that_names_no_term_of_an_offer_is_refused(self):
+        rule = Rule("calls.credit", "offer", "deny", "No.", when={"option": ("store_credit",)})
+        with self.assertRaisesRegex(Invalid, "no term 'option'"):
+            self.office.gate.rules.check(rule)
 
     def test_it_stops_when_asked(self):
         self.talk()
@@ -171,6 +193,13 @@ class Decisions(CallCase):
         self.use(PERSON, "answer_decision", id=self.job["decision"]["id"], answer="accept")
         self.far.report(line.Ended())
         self.assertEqual(self.job["agreed"], [])
+
+    def test_an_answer_given_on_another_server_reaches_the_call(self):
+        self.office.lines.shared = True
+        other = self.office.beside()
+        other.use(PERSON, "answer_decision", id=self.job["decision"]["id"], answer="accept")
+        self.office.tick()
+        self.assertIn("agrees to a charge of $25", self.far.said[-1])
 
     def test_a_restart_closes_the_question(self):
         asked = self.job["decision"]["id"]

@@ -93,7 +93,10 @@ def lifecycle(gate: Gate) -> Lifecycle:
 
     moving, kept = frozenset({"dialling", "unknown"}), frozenset({"placed", "ended"})
     # A rule can make a dial ask. It then expires at once, since no line waits for the answer.
-    return Lifecycle(KIND, KIND, MOVES, moving, kept, 0, countries, objection, describe=describe)
+    terms = ("call", "country", "purpose")
+    return Lifecycle(
+        KIND, KIND, MOVES, moving, kept, 0, countries, objection, describe=describe, terms=terms
+    )
 
 
 def advance(gate: Gate, id: str, event: str, **detail: str) -> bool:
