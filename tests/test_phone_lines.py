@@ -153,8 +153,10 @@ class EitherLine:
         call = self.twilio.call_in(SHOP)
         self.expect(line.Answered())
         call.next_session().speak("Sorry, wrong number.")
-        call.end()
-        self.expect(line.Heard, line.Ended)
+        answers = [ConnectionResetError, "completed"]  # the first reply is lost
+        with mock.patch("calls.phone.twilio.Twilio.status", side_effect=answers):
+            call.end()
+            self.expect(line.Heard, line.Ended)
 
     def test_a_socket_opens_once_and_only_with_a_signature(self):
         leg, _call, session = self.greeted()

@@ -33,6 +33,7 @@ INCOMING_CALLS_MAX = 20  # at once; the next hears the busy tone
 SIDS_REMEMBERED_MAX = 1_000
 GOODBYE_SECONDS = 60  # past the errand's own cap, before Twilio cuts the call
 RECONCILE_SECONDS = 15
+LOOK_UP_TRIES_MAX = 3
 INCOMING_PATH = "/phone/incoming"
 STATUS_PATH = "/phone/status"
 # An incoming call is transferred in nobody's name, under the same rules.
@@ -248,8 +249,11 @@ class Phone:
         return "ws" + self._gate.url.removeprefix("http")
 
     def look_up(self, leg: Leg) -> None:
-        with contextlib.suppress(OSError):  # the leg asks again, and in the end gives up
-            self._follow(leg.id, leg.sid, self._twilio.status(leg.sid))
+        """Only this tells of an incoming caller's hang-up, so one lost reply must not hide it."""
+        for _ in range(LOOK_UP_TRIES_MAX):
+            with contextlib.suppress(OSError):  # the leg asks again later, and in the end gives up
+                self._follow(leg.id, leg.sid, self._twilio.status(leg.sid))
+                return
 
     def hang_up(self, sid: str) -> None:
         try:
