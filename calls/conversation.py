@@ -44,12 +44,12 @@ LINE_CUES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Tick:
     """Time has passed, and the person may have answered."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Order:
     """From the person or their agent: a cue, with the words if it is `words`."""
 

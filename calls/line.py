@@ -14,17 +14,17 @@ from gate.callers import Caller
 NUMBER_DIGITS_MIN = 7
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ringing:
     """The far end rings."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answered:
     """Someone or something is on the line. After a reconnection, a repeat is ignored."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Heard:
     """One final stretch of the other side's speech."""
 
@@ -34,14 +34,14 @@ class Heard:
     gloss: str = ""  # a persona's own English for the text: it is shown, and never acted on
 
 
-@dataclass(frozen=True)
+@dataclass
 class Spoken:
     """A sentence has been played to its end."""
 
     turn: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class Interrupted:
     """A sentence was cut off, or dropped unplayed."""
 
@@ -49,28 +49,28 @@ class Interrupted:
     played: str = ""  # as much of it as the other side is known to have heard
 
 
-@dataclass(frozen=True)
+@dataclass
 class Broken:
     """Hearing or speech has failed for good. The call says goodbye if it can, and hangs up."""
 
     why: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Unknown:
     """The dial may or may not have gone out. Any later event settles it; nothing dials again."""
 
     why: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Failed:
     """Nobody was reached: the dial was refused, or the number was busy or rang out. Final."""
 
     why: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ended:
     """The line is closed, by either side or by a transfer. Final."""
 
