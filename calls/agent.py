@@ -203,7 +203,7 @@ class Agent:
     def take_confirmation(self) -> str | None:
         heard, story = self.heard, self._story
         self.withdraw()
-        if self._deal.unagreed(heard.options):
+        if self._deal.unagreed(heard):
             self.note_confirmation()
             self.disputed = True
             self._say("object")

@@ -27,6 +27,7 @@ class Deal:
         self.turned_down: list[tuple[Offer, ...]] = []  # by the person, who is not asked again
         self._countered: tuple[Offer, ...] = ()  # the person's terms, which a bare yes takes up
         self._day: date | None = None  # the last that they named
+        self._time_refused = False
         self.standing: tuple[Offer, ...] = ()  # costs that were refused and are not withdrawn
 
     def weigh(self, heard: Heard, reading: Sequence[Offer] = ()) -> Ruling:
@@ -73,6 +74,7 @@ class Deal:
 
     def refuse(self, ruling: Ruling) -> None:
         self.standing = tuple(offer for offer in costs(ruling.offers) if not offer.recurrence)
+        self._time_refused |= any(offer.type == "time" for offer in ruling.offers)
 
     def widen(self, offers: tuple[Offer, ...]) -> None:
         """The person proposed these themselves, so the other side's yes to them is allowed."""
@@ -100,10 +102,12 @@ class Deal:
         agreed = self._story.agreed
         return self.mandate.goal in TIMED_GOALS and all(offer.type != "time" for offer in agreed)
 
-    def unagreed(self, options: Iterable[str]) -> bool:
-        """Whether a report names something in place of the goal that nobody agreed to."""
+    def unagreed(self, report: Heard) -> bool:
+        """Whether a report is of an option or a time that nobody agreed to."""
+        if self._time_refused and self.lacks_time() and not (report.when.day or report.when.start):
+            return True
         agreed = [offer.option for offer in self._story.agreed]
-        return any(each not in (*self.mandate.acceptable, *agreed, *INCIDENTAL) for each in options)
+        return not {*self.mandate.acceptable, *agreed, *INCIDENTAL}.issuperset(report.options)
 
     def _cost(self, ruling: Ruling) -> int:
         return sum(a.minor for a in costs_of(ruling) if a.currency == self.mandate.currency)

@@ -102,6 +102,12 @@ class Bargaining(CallCase):
             self.assertEqual(self.job["status"], "unresolved")
             self.assertNotIn("confirmation", self.job)
 
+    def test_a_booking_confirmed_after_its_time_was_refused_is_no_success(self):
+        self.talk("Call Acme and move my delivery to Monday between 2 and 4")
+        self.assertIn("cannot agree", self.far.speak("It can come on Tuesday at 9 am."))
+        self.assertIn("undo", self.far.speak("Your delivery is confirmed."))
+        self.assertEqual(self.job["status"], "needs_you")
+
     def test_not_knowing_is_no_answer(self):
         self.talk("Call Acme and ask whether they open on Sunday")
         self.assertIn("manager", self.far.speak("Good question, I'm really not sure."))
