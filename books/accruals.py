@@ -76,9 +76,8 @@ def describe(operation: Operation, zone: str) -> Shown:
         ("Vendor", vendor_of(operation)),
         ("Debit", terms["account"]),
         ("Credit", terms["credit"]),
-        ("Dated", last_day(terms["period"]).isoformat()),
+        ("Dated", f"{last_day(terms['period'])} ({zone})"),
         ("Reverses", first_day(add_months(terms["period"], 1)).isoformat()),
-        ("Books' time zone", zone),
         ("Basis", terms["memo"] or "None given"),
     ]
     return Shown(f"Accrue {title(operation)}", rows, "accrual", "list_entries")

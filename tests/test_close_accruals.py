@@ -82,7 +82,7 @@ class Tiers(BooksCase):
         self.assertIn("time zone", wrong)
         operation = self.gate.operation(self.accrue(6000)["id"])
         shown = self.gate.desks["books"].lifecycles[0].describe(operation)
-        self.assertIn(("Books' time zone", "UTC"), shown.rows)
+        self.assertIn(("Dated", "2026-12-31 (UTC)"), shown.rows)
 
     def test_a_rule_on_a_misspelt_term_is_refused(self):
         with self.assertRaisesRegex(Invalid, "vendr"):
