@@ -274,6 +274,9 @@ class Calls(BrowserCase):
         mandate = self.card("mandate")
         mandate.get_by_text("Edit", exact=True).click()
         mandate.get_by_label("Most to pay").fill("12")
+        for label in ("Confirm and call", "Play the other side"):
+            self.press(mandate, label)
+            self.sees(mandate.get_by_role("alert"), "Save your edits first")
         self.press(mandate, "Save")
         self.sees(mandate.locator(".rows"), "$12")
         self.inspect("mandate")

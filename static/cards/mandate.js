@@ -35,7 +35,7 @@ card((draft) => {
     reasons.length > 0 && note(reasons.join(" "), "bad"),
     questions.map((question) => note(question, "warn")),
     notes.length > 0 && fold("From earlier calls", h("ul", notes.map((each) => h("li", each)))),
-    status === "draft" && [fold("Edit", editor(draft)), choices(draft)],
+    status === "draft" && choices(draft),
   ];
 });
 
@@ -54,8 +54,15 @@ async function unmask(draft) {
 }
 
 function choices(draft) {
+  const editing = editor(draft);
+  const values = () => JSON.stringify([...editing.querySelectorAll("[name]")].map((input) => input.value));
+  const saved = values();
+  // Until a save has come back and been drawn, the draft holds other terms than the fields show.
+  const ifSaved = (action) => () => {
+    if (values() !== saved) throw new Error("Save your edits first.");
+    return action();
+  };
   const start = async (shown) => {
-    if (document.querySelector("[data-edited]")) throw new Error("Save your edits first.");
     const job = await call("start_task", { id: shown.id });
     if (job.status === "refused") throw new Error(job.reasons.join(" "));
     if (job.decision && job.status === "pending") return openLink(job.decision.link);
@@ -68,11 +75,14 @@ function choices(draft) {
     await call("cancel_job", { id: draft.id });
     update({ ...draft, status: "cancelled", questions: [] });
   };
-  return actions(
-    button(host.console ? "Confirm and call" : "Confirm in Remit", () => start(draft), "primary"),
-    draft.demo && host.console && button("Play the other side", playMyself),
-    button("Discard", discard, "quiet"),
-  );
+  return [
+    fold("Edit", editing),
+    actions(
+      button(host.console ? "Confirm and call" : "Confirm in Remit", ifSaved(() => start(draft)), "primary"),
+      draft.demo && host.console && button("Play the other side", ifSaved(playMyself)),
+      button("Discard", discard, "quiet"),
+    ),
+  ];
 }
 
 function editor({ id, mandate }) {
