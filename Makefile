@@ -107,7 +107,7 @@ $(TOOLS)/newest: Makefile
 	$(call programs, 'python>=3.14')
 
 $(NODE): Makefile $(TOOLS)/programs $(TOOLS)/python
-	rm -rf $@ && mkdir -p $@ && $(TOOLS)/programs/bin/npm install --silent --prefix $@ axe-core@4 \
+	rm -rf $@ && mkdir -p $@ && $(TOOLS)/programs/bin/npm install --silent --prefix $@ axe-core@4.14.1 \
 		@modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/sdk@1.32.3 \
 		@modelcontextprotocol/client@2.6.0 @modelcontextprotocol/server@2.6.0 \
 		@modelcontextprotocol/node@2.1.2 \

@@ -66,7 +66,7 @@ def vendor_of(operation: Operation) -> str:
 def title(operation: Operation) -> str:
     _, amount, _, terms, _ = operation.commitment
     account, month = leaf(terms["account"]), month_words(terms["period"])
-    return f"{amount} of {account} for {vendor_of(operation)} in {month}"
+    return f"{amount} for {account} from {vendor_of(operation)} in {month}"
 
 
 def describe(operation: Operation, zone: str) -> Shown:

@@ -1,6 +1,7 @@
 """Kills a loaded server again and again, then fills its disk, stops it and restores a live copy."""
 
 import argparse
+import contextlib
 import random
 import resource
 import shutil
@@ -38,8 +39,8 @@ def stop_and_restore(work):
         answered, copy = list(work.receipts), work.folder / "copy"
         copy.mkdir()
         shutil.copy(work.folder / "data" / "audit.jsonl", copy)
-        unfinished = shutil.ignore_patterns("*.new")
-        shutil.copytree(work.folder / "data" / "private", copy / "private", ignore=unfinished)
+        with contextlib.suppress(shutil.Error):  # an item may be deleted once it is listed
+            shutil.copytree(work.folder / "data" / "private", copy / "private")
         process.terminate()
         process.communicate(timeout=20)
     if process.returncode:

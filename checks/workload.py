@@ -1,5 +1,6 @@
 """Real servers under a load of accruals and payments, and a judge of what they answered."""
 
+import atexit
 import contextlib
 import itertools
 import json
@@ -55,6 +56,7 @@ class Workload:
 
     def serve(self, data="data", **options):
         process = self.server("--port", "0", "--books", *BOOKS, data=data, **options)
+        atexit.register(process.kill)
         return process, re.search(r"http://\S+/mcp", process.stdout.readline())[0]
 
     @contextlib.contextmanager

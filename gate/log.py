@@ -36,7 +36,6 @@ class Log:
         self._writer = 0  # the thread that is inside `write`
         self._effects: list[Callable[[], None]] = []
         self._grown = threading.Condition()
-        self._waiters = 0
         self._snapshot_seq = 0
         self.state = self._load()
         self._durable = self.state.head.seq
@@ -146,9 +145,7 @@ class Log:
     def wait(self, seq: int, seconds: float) -> int:
         """The last durable record's number, as soon as it is past `seq` or the time is up."""
         with self._grown:
-            self._waiters += 1
             self._grown.wait_for(lambda: self._durable > seq, seconds)
-            self._waiters -= 1
             return self._durable
 
     def catch_up(self) -> None:
@@ -205,9 +202,9 @@ class Log:
                 if state is self.state:  # it holds records that the disk does not: forget them
                     self.state = self._load()
             raise
-        self._durable = max(seq, self._durable)
-        if self._waiters:
-            with self._grown:
+        with self._grown:
+            if seq > self._durable:
+                self._durable = seq
                 self._grown.notify_all()
 
 

@@ -22,6 +22,8 @@ DIGITS = r"(?<![A-Za-z0-9])(?P<digits>\d(?:[ .-]?\d){13,})(?![A-Za-z0-9])"
 SENSITIVE = re.compile(f"{TOKEN}|{CODE}|{DIGITS}")
 # Everything above is long or has three digits; most text is neither.
 WORTH_A_LOOK = re.compile(r"\d[ .-]?\d[ .-]?\d|[\w-]{16}")
+# A phone, account or meter number. It may be shown to its owner, but is no secret to remove.
+WHOLE_NUMBER = r"\+?\d(?:[ ()-]{0,2}\d){9,}"
 CARD = re.compile(r"3[47]\d{13}|3[068]\d{12}|(?:2[2-7]|35|[456]\d)\d{14}(?:\d{3})?")
 
 

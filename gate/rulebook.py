@@ -13,6 +13,7 @@ from typing import Any
 from gate.callers import SERVER, Caller, NeedsPerson
 from gate.desk import Desk
 from gate.log import Log
+from gate.redact import WHOLE_NUMBER
 from policy import Rule, only_tightens
 from protocol.catalog import ToolError
 from protocol.schema import Invalid, nearest, parse, plain
@@ -21,7 +22,6 @@ RULES = "gate.rules"
 RULES_MAX = 500
 COMMON_TERMS = ("counterparty", "currency", "person")
 APPROVERS = ("controller", "cfo", "owner")
-WHOLE_NUMBER = re.compile(r"\+?\d(?:[ ()-]{0,2}\d){9,}")
 
 
 class Rulebook:
@@ -119,7 +119,7 @@ class Rulebook:
                     f"{rule.id}: a {rule.kind} has no term {term!r}.{nearest(term, known)}"
                 )
         if any(
-            WHOLE_NUMBER.fullmatch(v)
+            re.fullmatch(WHOLE_NUMBER, v)
             for vs in (*rule.when.values(), *rule.unless.values())
             for v in vs
         ):

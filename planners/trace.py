@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from gate.redact import Redactor
+from gate.redact import WHOLE_NUMBER, Redactor
 
-NUMBER = re.compile(r"(?<![\w:.,-])\+?\d(?:[ ()-]{0,2}\d){9,}(?![\w.]\w|:)")
+NUMBER = re.compile(rf"(?<![\w:.,-]){WHOLE_NUMBER}(?![\w.]\w|:)")
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 PRIVATE = {
     "share",
