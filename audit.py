@@ -63,8 +63,8 @@ def unseal(line: bytes) -> tuple[Head, Record]:
     return Head(entry["seq"], entry["hash"]), entry["record"]
 
 
-def follow(head: Head, lines: Iterable[bytes]) -> Iterator[tuple[Head, Record]]:
-    """Each record after `head`, once its line is proved to continue the chain."""
+def follow(head: Head, lines: Iterable[bytes]) -> Iterator[tuple[Head, bytes]]:
+    """Each line after `head`, once its bytes are proved to continue the chain."""
     members_at = len('{"hash":"",') + 64
     for line in lines:
         seq = head.seq + 1
@@ -73,17 +73,20 @@ def follow(head: Head, lines: Iterable[bytes]) -> Iterator[tuple[Head, Record]]:
         digest = hashlib.sha256(b"{" + line[members_at:-1]).hexdigest()
         if not line.startswith(f'{{"hash":"{digest}",'.encode()):
             raise Damaged(f"line {seq} does not match its hash")
-        if not line.startswith(f'"prev":"{head.hash}",'.encode(), members_at):
+        follows = line.startswith(f'"prev":"{head.hash}","record":{{'.encode(), members_at)
+        if not (follows and line.endswith(b'},"seq":%d}\n' % seq)):
             raise Damaged(f"line {seq} does not follow line {seq - 1}")
-        try:
-            head, record = unseal(line)
-        except (ValueError, LookupError, RecursionError):
-            raise Damaged(f"line {seq} is not a record") from None
-        if head.seq != seq or not isinstance(record, dict):
-            raise Damaged(f"line {seq} is not record {seq}")
-        if seq == 1 and record.get("format") != FORMAT:
-            raise Damaged(f"line 1 names format {record.get('format')}; this Remit reads {FORMAT}")
-        yield head, record
+        if seq == 1 and (named := record_in(seq, line).get("format")) != FORMAT:
+            raise Damaged(f"line 1 names format {named}; this Remit reads {FORMAT}")
+        head = Head(seq, digest)
+        yield head, line
+
+
+def record_in(seq: int, line: bytes) -> Record:
+    try:
+        return unseal(line)[1]
+    except (ValueError, RecursionError):
+        raise Damaged(f"line {seq} is not JSON") from None
 
 
 def verify(lines: Iterable[bytes], receipts: Iterable[Head] = ()) -> Iterator[Head]:

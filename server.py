@@ -176,9 +176,11 @@ def serve(config: Config, port: int | None) -> int:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
+    gc.disable()  # what start-up loads is there to stay, so no collection need ever walk it
     with serving(config, port) as (gate, site):
+        gc.freeze()
+        gc.enable()
         print(greeting(gate, site), flush=True)
-        gc.freeze()  # what is loaded by now stays, so no later collection need walk it
         while not stopping.wait(0.5):  # Windows delivers Ctrl+C only between waits
             pass
     return 0

@@ -1,5 +1,5 @@
 -- Sends the request that is given, with each {n} a new number, and counts the replies that hold
--- the expected text. Arguments: body, expected text, then header names and values.
+-- a text that only a success has. Arguments: body, that text, then header names and values.
 local threads, sent, body, expected, fixed = {}, 0
 good, bad = 0, 0
 
@@ -17,8 +17,7 @@ function request()
 end
 
 function response(status, headers, reply)
-  local fine = status == 200 and reply:find(expected, 1, true)
-  if fine and not reply:find('"isError":true', 1, true) then good = good + 1 else bad = bad + 1 end
+  if status == 200 and reply:find(expected, 1, true) then good = good + 1 else bad = bad + 1 end
 end
 
 function done(summary, latency)

@@ -80,7 +80,7 @@ def started(command, token=""):
     began = time.perf_counter()
     with subprocess.Popen([*command, str(port)], cwd=ROOT, stdout=subprocess.DEVNULL) as process:
         try:
-            while process.poll() is None and time.perf_counter() < began + 120:
+            while process.poll() is None and time.perf_counter() < began + 600:
                 with contextlib.suppress(FetchError):
                     if b"structuredContent" in fetch("POST", url, headers, body.encode()).body:
                         break

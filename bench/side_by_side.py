@@ -19,9 +19,9 @@ def records(data):
 
 
 def one_round(remit, data, peers, seconds):
-    yield READ, servers.load(remit, "get_settings", {}, '"rules"', seconds)
+    yield READ, servers.load(remit, "get_settings", {}, "You are acting as", seconds)
     for name, peer in peers.items():
-        yield name, servers.load(peer, "get_settings", {}, "UTC", seconds)
+        yield name, servers.load(peer, "get_settings", {}, '"zone":"UTC"', seconds)
     before = records(data)
     written = servers.load(
         remit, "accrual_propose", servers.accrual(), '"status":"posted"', seconds

@@ -86,7 +86,7 @@ def every_tool(served):
 
 def every_interface(served, data):
     def wrk(**options):
-        load = servers.load(served, "get_settings", {}, '"rules"', 2, **options)
+        load = servers.load(served, "get_settings", {}, "You are acting as", 2, **options)
         return f"{load.rate:,.0f}/s, p99 {load.p99_ms:.1f} ms"
 
     for revision in (MODERN, *LEGACY):

@@ -43,8 +43,7 @@ def lifecycle(close: Close) -> Lifecycle:
         return describe(operation, close.gate.settings.get("books_zone"))
 
     with close.gate.log.lock:
-        for rule in (BY_ACCOUNT, BY_VENDOR):
-            close.gate.log.state.totals.tally(rule)
+        close.gate.log.state.totals.want(BY_ACCOUNT, BY_VENDOR)
     return Lifecycle(
         KIND,
         "acc",

@@ -188,8 +188,8 @@ class Log:
         return json.loads(content) if checksum + b"\n" == _checksum(content) else None
 
     def _replay(self, state: State) -> None:
-        for head, record in audit.follow(state.head, self._lines.read(state.head.seq + 1)):
-            state.apply(head, record)
+        for head, line in audit.follow(state.head, self._lines.read(state.head.seq + 1)):
+            state.apply(head, audit.record_in(head.seq, line))
 
     def _sync(self, state: State) -> None:
         seq = state.head.seq

@@ -45,8 +45,10 @@ class Rulebook:
                 # A rule of another kind that took this id must not keep a default limit out.
                 if (self._log.entry(RULES, rule.id) or {}).get("kind") != rule.kind:
                     self.put(SERVER, rule)
-            for rule in self.all().values():
-                if rule.per is not None:
+            totalled = [rule for rule in self.all().values() if rule.per is not None]
+            self._log.state.totals.want(*totalled)
+            for rule in totalled:
+                if rule.kind in self.desk_of_kind:
                     self._log.state.totals.tally(rule)
 
         self._log.write(step)

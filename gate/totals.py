@@ -72,6 +72,7 @@ class Totals:
     def __init__(self, history: Callable[[str], Iterable[Operation]]) -> None:
         self._history = history
         self._tallies: dict[str, dict[str, Tally]] = {}  # by kind, then by name
+        self._wanted: dict[str, dict[str, Rule]] = {}
 
     def facing(
         self,
@@ -96,16 +97,24 @@ class Totals:
             totals[rule.id] = total
         return totals
 
+    def want(self, *rules: Rule) -> None:
+        """Say which totals will be asked for, so that one reading of the past counts them all."""
+        for rule in rules:
+            if rule.per is not None and rule.total_name not in self._tallies.get(rule.kind, ()):
+                self._wanted.setdefault(rule.kind, {})[rule.total_name] = rule
+
     def tally(self, rule: Rule) -> Tally:
         """A rule that asks for a new kind of total has the past counted for it, once."""
         tallies = self._tallies.setdefault(rule.kind, {})
-        tally = tallies.get(rule.total_name)
-        if tally is None:
-            tally = Tally(rule)
+        if rule.total_name not in tallies:
+            self.want(rule)
+            new = {name: Tally(each) for name, each in self._wanted.pop(rule.kind).items()}
             for operation in self._history(rule.kind):
-                tally.add(operation, operation.commitment.all_terms(), 1)
-            tallies[rule.total_name] = tally
-        return tally
+                terms = operation.commitment.all_terms()
+                for tally in new.values():
+                    tally.add(operation, terms, 1)
+            tallies |= new
+        return tallies[rule.total_name]
 
     def update(self, before: Operation | None, after: Operation) -> None:
         terms = after.commitment.all_terms()
