@@ -40,6 +40,7 @@ from wire.serve import BODY_BYTES_MAX, Server
 
 DESKS = ("books", "payments", "calls")
 CURL_TOKEN_DAYS = 7
+OTHERS = "Once installed, `remit client`, `host`, `audit` and `books` run the other programs."
 
 log = logging.getLogger("remit")
 
@@ -176,6 +177,8 @@ def serve(config: Config, port: int | None) -> int:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
+    if parse(ServerOptions, config.sections.get("server", {}), "server").one_core:
+        keep_to_one_core()
     gc.disable()  # what start-up loads is there to stay, so no collection need ever walk it
     with serving(config, port) as (gate, site):
         gc.freeze()
@@ -184,6 +187,14 @@ def serve(config: Config, port: int | None) -> int:
         while not stopping.wait(0.5):  # Windows delivers Ctrl+C only between waits
             pass
     return 0
+
+
+def keep_to_one_core() -> None:
+    """Python runs one thread at a time, and handing its lock between cores is slow."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # a sandbox may forbid it
+            cores = sorted(os.sched_getaffinity(0))
+            os.sched_setaffinity(0, [cores[os.getpid() % len(cores)]])
 
 
 def greeting(gate: Gate, site: Site) -> str:
@@ -249,7 +260,7 @@ def command_line() -> argparse.ArgumentParser:
     common = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     common.add_argument("--data", type=Path, metavar="DIR", help="the data folder")
     common.add_argument("--config", type=Path, metavar="FILE.toml", help="the settings file")
-    parser = argparse.ArgumentParser(description=__doc__, parents=[common])
+    parser = argparse.ArgumentParser(description=__doc__, epilog=OTHERS, parents=[common])
     parser.add_argument("--port", type=port_number, metavar="N", help="0 takes any free port")
     parser.add_argument(
         "--books", type=Path, nargs="+", default=[], metavar="FILE",

@@ -43,6 +43,7 @@ COURTESY = re.compile(
       (?:\ for)?(?:\ you)?\ to
     | (?:(?:i|we)\ )?(?:(?:am|will|would|could|do|also|just|really)\ )*
       (?:want|need|like|require|appreciate|interested\ in|looking\ for|calling\ (?:about|for))
+    | is\ there\ (?:a|any)\ way\ (?:to|i\ can) | (?:see|ask|inquire)\ about | start(?=\ \w+ing\b)
     | i\ (?:know|think|guess) | (?:i|we)\ (?:must|should|will(?:\ be)?|shall)
     | you\ (?:can|could|should|must)
     | (?:(?:give\ me|provide(?:\ me)?(?:\ with)?|get|have|use)\ )?(?:(?:some|your|a\ little)\ )?

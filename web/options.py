@@ -33,6 +33,7 @@ class ServerOptions:
     port: int = 8765
     public_url: str | None = None  # where people and clients reach Remit, behind a proxy or tunnel
     demos: bool | None = None  # unless set, they run only while no desk is real
+    one_core: bool = True  # on Linux, keep all threads on one core
     clients: dict[str, ClientOptions] = field(default_factory=dict)
     challenge: bool = True  # whether a 401 from /mcp carries WWW-Authenticate
 

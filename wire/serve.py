@@ -42,6 +42,7 @@ class Server(ThreadingHTTPServer):
     """Binds at once, so that its port is known. Set `handle` before `serve_forever`."""
 
     request_queue_size = 1024
+    allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
     handle: Callable[[Request], Response]
 
     def __init__(self, host: str, port: int) -> None:
