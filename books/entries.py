@@ -295,7 +295,10 @@ class EntryTools:
         if repeated:
             sentence = f"that was asked for before, so nothing new happened, and {sentence}"
         summary = written(operation.demo, sentence)
-        if operation.status in ("pending", "refused"):
+        if "nobody_holds" in shown:
+            vacant = titles(shown["nobody_holds"])
+            summary += f" Nobody else can approve as {vacant} yet, so invite someone in Settings."
+        elif operation.status in ("pending", "refused"):
             summary += f" {operation.verdict.reasons[0]}"
         return {"summary": summary, **shown, "repeated": repeated}
 
