@@ -27,6 +27,7 @@ from planners.trace import masked
 Json = dict[str, Any]
 UTTERANCE_CHARACTERS_MAX = 2_000
 SHOWN_MAX = 1_000
+CHOICES_MAX = 3  # that are read out, and so can be chosen
 LINK = re.compile(r"\s*Open (https?://\S+)")
 
 
@@ -164,7 +165,8 @@ class Conversation:
             seen = {decision["id"] for decision in fitting}
         elif said:
             seen = set(self._shown)
-            waiting = self._call("list_waiting", {})["structuredContent"].get("decisions", [])
+            listed = self._clients["agent"].call("list_waiting")  # for the host, so not "shown"
+            waiting = listed["structuredContent"].get("decisions", [])
             fitting = answers.meant(waiting, said.which)
             if not said.which and self._latest and self._latest not in (d["id"] for d in waiting):
                 seen.clear()  # "it" is most likely the thing just done, which needs no answer
@@ -173,15 +175,15 @@ class Conversation:
         if not fitting:
             return "Nothing like that is waiting for an answer."
         if len(fitting) > 1:
-            self._choosing = (said, fitting)
+            self._choosing = (said, fitting[:CHOICES_MAX])
             answer["suggestions"] = ["The first one", "The second one"]
-            titles = ", or ".join(decision["title"] for decision in fitting[:3])
+            titles = ", or ".join(decision["title"] for decision in fitting[:CHOICES_MAX])
             return f"{len(fitting)} decisions are waiting. Which do you mean: {titles}?"
         return self._decide(said, fitting[0], fitting[0]["id"] in seen, answer)
 
     def _decide(self, said: answers.Said, chosen: Json, seen: bool, answer: Answer) -> str:
         spoken = [kind for desk in phrases.load().values() for kind in desk.spoken_decisions]
-        self._latest = chosen["id"]
+        self._latest, self._shown[chosen["id"]] = chosen["id"], None
         if not (speech := answers.obstacle(said, chosen, spoken, seen)):
             arguments = {"id": chosen["id"], "answer": said.answer, "digest": chosen["digest"]}
             arguments |= {"counter": said.counter} if said.counter else {}
@@ -189,7 +191,6 @@ class Conversation:
         else:
             answer["link"] = chosen["link"]
         if "tool" in chosen:
-            answer["cards"].clear()
             self._call(chosen["tool"], {"id": chosen["id"]})
         return str(speech)
 

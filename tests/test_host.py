@@ -161,6 +161,7 @@ class WithTheRouter(Talking):
     def test_approve_it_never_reaches_a_decision_that_was_not_shown(self):
         self.call(self.agent, "accrual_propose", **ACCRUAL)
         self.say("should I approve it?", "approve it if it is under 100", "don't approve it yet")
+        self.assertIn("Nothing like that", self.say("approve the rent")["speech"])
         self.assertIn("$12,000.00", self.say("approve it")["speech"])
         self.assertEqual(self.standing("accrual"), [("12000.00", "pending")])
         self.say("approve it")
