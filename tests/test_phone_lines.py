@@ -1,5 +1,6 @@
 """What a call does on each of the two real lines, against the stand-ins."""
 
+import threading
 from unittest import mock
 
 from calls import line
@@ -232,19 +233,27 @@ class Media(EitherLine, PhoneCase):
 
     def test_queued_audio_is_cleared_when_the_other_side_talks(self):
         leg, call, session = self.greeted()
-        call.plays_at_once = False
+        call.plays_at_once, stream = False, self.stream()
         leg.say(2, "A long sentence.", "en")
         session.await_speech()
-        self.stream().write({"IsPartial": True, "Alternatives": [{"Transcript": "Hold on, no"}]})
+        stream.write({"IsPartial": True, "Alternatives": [{"Transcript": "Hold on, no"}]})
         self.expect(line.Interrupted)
         self.assertTrue(session.cleared.wait(PATIENCE_SECONDS))
 
+    def test_words_are_heard_though_the_call_ends_before_recognition_has_connected(self):
+        closing, listener = threading.Event(), transcribe.Listener
+        stream, close = listener._stream, listener.close
+        with (
+            mock.patch.object(listener, "_stream", lambda own: closing.wait(10) and stream(own)),
+            mock.patch.object(listener, "close", lambda own: closing.set() or close(own)),
+        ):
+            self.test_the_last_words_before_a_hang_up_are_heard()
+
     def test_a_murmur_does_not_stop_a_sentence(self):
         leg, call, session = self.greeted()
-        call.plays_at_once = False
+        call.plays_at_once, stream = False, self.stream()
         leg.say(2, "A long sentence.", "en")
         session.await_speech()
-        stream = self.stream()
         stream.write(stream.result("Uh-huh.", "en-US", confidence=0.9))
         self.expect(line.Heard)
         session.play()

@@ -75,6 +75,10 @@ class Listener:
     def close(self) -> None:
         """End the audio, and give Transcribe a moment to write down the last of it."""
         with self._changed:
+            # A stream that is still opening has not yet been sent what was said.
+            self._changed.wait_for(
+                lambda: self._socket or self._closed or not self._audio, LAST_WORDS_SECONDS_MAX
+            )
             self._closed, socket = True, self._socket
             self._changed.notify_all()
             self._changed.wait_for(lambda: not self._socket, LAST_WORDS_SECONDS_MAX)
@@ -93,6 +97,7 @@ class Listener:
                 why = str(error)
             failures = 0 if time.monotonic() - began > STEADY_SECONDS else failures + 1
             if failures >= FAILURES_MAX and not self._closed:
+                self._closed = True
                 self._failed(f"Speech recognition failed: {why}.")
                 return self.close()
             time.sleep(RETRY_SECONDS * max(0, failures - 1))
