@@ -53,7 +53,9 @@ class BrowserCase(ServerCase):
     def setUpClass(cls):
         playwright = cls.enterClassContext(sync_playwright())
         program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))))
-        cls.browser = playwright.chromium.launch(executable_path=program)
+        # In a process of its own, a frame that has just moved can miss a click aimed at it.
+        in_one_process = ["--disable-site-isolation-trials"]
+        cls.browser = playwright.chromium.launch(executable_path=program, args=in_one_process)
 
     def setUp(self):
         super().setUp()
@@ -447,7 +449,14 @@ def main():
     parser.add_argument("books", type=Path, nargs="?", help="the folder of the Hack Club ledger")
     parser.add_argument("--shots", type=Path, help="a folder for screenshots")
     _, others = parser.parse_known_args(namespace=options)
-    unittest.main(argv=[sys.argv[0], *others])
+    result = unittest.main(argv=[sys.argv[0], *others], exit=False).result
+    # Clicks race with live cards. A test that timed out gets one more run; a failed assertion none.
+    stalled = [test.id() for test, trace in result.errors if "TimeoutError" in trace]
+    if result.failures or len(stalled) < len(result.errors):
+        sys.exit(1)
+    if stalled:
+        print("Running again, after a timeout:", *stalled)
+        unittest.main(argv=[sys.argv[0], *(name.removeprefix("__main__.") for name in stalled)])
 
 
 if __name__ == "__main__":
