@@ -164,7 +164,7 @@ class Books(BrowserCase):
 
     def invite(self, name, role):
         self.open("Settings")
-        form = self.page.locator("details", has_text="Invite someone")
+        form = self.page.locator("details:visible", has_text="Invite someone")
         form.get_by_text("Invite someone").click()
         form.get_by_label("Their name").fill(name)
         form.get_by_label(role).check()
