@@ -90,7 +90,7 @@ def serving(
     config: Config, port: int | None = None, clock: Callable[[], float] = time.time
 ) -> Iterator[Running]:
     """A whole Remit, answering until the block ends."""
-    options = parse(ServerOptions, config.sections.get("server", {}), "server")
+    options = ServerOptions.of(config)
     limits = parse(Limits, config.sections.get("limits", {}), "limits")
     with contextlib.ExitStack() as stack:
         gate = stack.enter_context(open_gate(config, "", clock))
@@ -177,7 +177,7 @@ def serve(config: Config, port: int | None) -> int:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    if parse(ServerOptions, config.sections.get("server", {}), "server").one_core:
+    if ServerOptions.of(config).one_core:
         keep_to_one_core()
     gc.disable()  # what start-up loads is there to stay, so no collection need ever walk it
     with serving(config, port) as (gate, site):
@@ -243,7 +243,7 @@ def check_own_services(config: Config) -> Iterator[Finding]:
 
 
 def run_errand(config: Config, errand: local.Errand) -> int:
-    options = parse(ServerOptions, config.sections.get("server", {}), "server")
+    options = ServerOptions.of(config)
     try:
         with open_gate(config, address(options, options.port)) as gate:
             print(local.perform(gate, errand))

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from gate.desk import Config
+from protocol.schema import parse
+
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 REDIRECT_URIS_MAX = 10
 PUBLIC_URL = r"https?://(?:[A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(?::\d{1,5})?/?"
@@ -42,6 +45,11 @@ class ServerOptions:
             raise ValueError("port is from 0 to 65535")
         if self.public_url is not None and not re.fullmatch(PUBLIC_URL, self.public_url):
             raise ValueError("public_url is a scheme and a host, such as https://remit.example")
+
+    @classmethod
+    def of(cls, config: Config) -> "ServerOptions":
+        options: ServerOptions = parse(cls, config.sections.get("server", {}), "server")
+        return options
 
     def local_url(self, port: int) -> str:
         """Where a program on this computer finds the server."""

@@ -8,7 +8,6 @@ from gate.desk import Config, OpenRoute, Route
 from gate.road import Gate
 from gate.tools import guard
 from protocol.catalog import Catalog, Effect, ToolError
-from protocol.schema import parse
 from web.options import Limits, ServerOptions
 from web.rate import Rate
 from wire.messages import HttpError, Request, Response
@@ -20,7 +19,7 @@ LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 class Site:
     def __init__(self, gate: Gate, config: Config, limits: Limits, port: int) -> None:
         self.gate, self.config = gate, config
-        self.options = parse(ServerOptions, config.sections.get("server", {}), "server")
+        self.options = ServerOptions.of(config)
         self.local_url = self.options.local_url(port)
         self.routes = Routes()
         self.catalog = Catalog(partial(guard, gate), self._lists)
