@@ -130,7 +130,7 @@ class Agent:
 
     def confirm(self) -> str | None:
         if self.is_confirmed:
-            self.disputed &= "waives" not in self.heard.acts
+            self.disputed &= not self.heard.waivers or bool(self._deal.standing)
             return "settled"
         if self._deal.mandate.goal == "question" or self._deal.lacks_time():
             return self._counted("stall", "stalled") or self.state_purpose()
@@ -187,12 +187,10 @@ class Agent:
     def note_confirmation(self) -> None:
         heard, story = self.heard, self._story
         story.confirmation = heard.text
-        promised = "refund_promised" in heard.acts
-        is_only_promised = promised and (
-            "done" not in heard.acts and self._deal.mandate.goal == "refund"
-        )
-        self.result = "promised" if is_only_promised else "done"
-        if promised:
+        is_only_promised = "done" not in heard.acts and "refund_promised" in heard.acts
+        is_chased = self._deal.mandate.goal == "refund"
+        self.result = "promised" if is_only_promised and is_chased else "done"
+        if heard.acts & {"refund_promised", "refund_possible"}:
             today = local(self._voice.now, self._deal.mandate.zone).date()
             story.follow_up = heard.when.day or today + timedelta(REFUND_DAYS)
 
@@ -237,7 +235,7 @@ class Agent:
         if "yes" in acts and self._checking:
             return self.take_confirmation()
         if "yes" in acts and self._deal.standing:  # to "without the charge?"
-            self._deal.standing = ()
+            self._deal.standing.clear()
             return self.confirm()
         if "no" in acts and self._tries["persist", None]:  # to "is there another way?"
             return "refused"

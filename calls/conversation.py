@@ -349,9 +349,10 @@ class Conversation:
             story.reference = heard.reference
         story.wanted += [fact for fact in heard.wants if fact not in story.wanted]
         story.quoted += [cost for cost in costs(ruling.offers) if cost not in story.quoted]
-        if "retracts" in heard.acts and self.agent.result == "done":
+        takes_back = "retracts" in heard.acts and "refund_promised" not in heard.acts
+        if takes_back and self.agent.result in ("done", "promised"):
             self.agent.forget_confirmation()
-            self.ending = "stalled" if self.ending == "done" else self.ending
+            self.ending = "stalled" if self.ending in ("done", "promised") else self.ending
         if self.state == "closing" and self.agent.result and costs(ruling.offers):
             self.ending = "disputed"  # a fee slipped in after the goodbye
 

@@ -14,6 +14,8 @@ from calls.errand import TIMED_GOALS, Story
 from calls.gatekeeper import Ruling, judge, rule_on
 from calls.hearing import Heard
 from calls.mandate import COSTS, Mandate, Offer, Option, Window
+from calls.offers import NOT_UNDERSTOOD
+from calls.standing import Standing
 from money import Money
 
 NOTHING = Ruling("none")
@@ -27,26 +29,28 @@ class Deal:
         self.turned_down: list[tuple[Offer, ...]] = []  # by the person, who is not asked again
         self._countered: tuple[Offer, ...] = ()  # the person's terms, which a bare yes takes up
         self._day: date | None = None  # the last that they named
-        self._time_refused = False
-        self.standing: tuple[Offer, ...] = ()  # costs that were refused and are not withdrawn
+        self._time_refused = self._follows_unread = False
+        self.standing = Standing(mandate.goal)
 
     def weigh(self, heard: Heard, reading: Sequence[Offer] = ()) -> Ruling:
         """The ruling on what is new in a line."""
-        if "waives" in heard.acts or costs(heard.offers):
-            self.standing = ()
+        self.standing.follow(heard)
         self._day = heard.when.day or self._day
         offers = tuple(map(self._dated, heard.offers))
         if not offers and "yes" in heard.acts and "waives" not in heard.acts:
             offers = self._countered
-        self._countered = ()
+            self.standing.settle(self.turned_down[-1] if costs(offers) else ())
+        if self._follows_unread and "asks_confirm" in heard.acts and not costs(offers):
+            offers = tuple(dict.fromkeys((*offers, NOT_UNDERSTOOD)))
+        self._countered, self._follows_unread = (), heard.is_unread
         if heard.acts & REPORTS:
             offers, reading = self._new(offers), self._new(reading)
         if "asks_confirm" not in heard.acts and all(map(self._is_goal, (*offers, *reading))):
             return self.judge(heard, ())  # "I can help you cancel" proposes nothing yet
         if offers and not reading and all(map(self._lacks_hour, offers)):
             return self.judge(heard, ())  # the agent says which hours suit
-        if offers and all(map(self._is_goal, offers)):
-            offers += self.standing
+        if offers and all(self._is_goal(o) or o.type in (*COSTS, "unclear") for o in offers):
+            offers += tuple(self.standing)  # a yes to these lets the errand go ahead
         return self.judge(heard, self._with_one_time(offers), reading)
 
     def go_ahead(self, heard: Heard) -> Ruling:
@@ -63,7 +67,7 @@ class Deal:
     def agree(self, ruling: Ruling) -> None:
         self._story.agreed += ruling.offers
         self._story.spent += self._cost(ruling)
-        self.standing = ()
+        self.standing.settle(ruling.offers)
 
     def retract(self, ruling: Ruling) -> None:
         """The acceptance was dropped before a word of it played, so the offer is open again."""
@@ -73,7 +77,7 @@ class Deal:
         self.refuse(ruling)
 
     def refuse(self, ruling: Ruling) -> None:
-        self.standing = tuple(offer for offer in costs(ruling.offers) if not offer.recurrence)
+        self.standing.add(ruling.offers)
         self._time_refused |= any(offer.type == "time" for offer in ruling.offers)
 
     def widen(self, offers: tuple[Offer, ...]) -> None:

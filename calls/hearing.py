@@ -10,8 +10,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple, cast, get_args
 
-from calls.mandate import Fact, Goal, Offer, Option, Secret
+from calls.fees import Fee, Waiver, quoted_fees, waivers
+from calls.mandate import COSTS, Fact, Goal, Offer, Option, Secret
 from calls.offers import NOT_UNDERSTOOD, find_offers, named_options, waived
+from calls.unread import has_unread, may_hide_a_cost
 from language.clauses import Clause, read_clauses
 from language.grammar import Grammar, base_code, codes, detect, load
 from language.spoken import Amount
@@ -41,7 +43,7 @@ class Heard(NamedTuple):
     text: str
     lang: str
     offers: tuple[Offer, ...] = ()
-    acts: frozenset[str] = frozenset()  # named as in a language file's [acts], and "menu"
+    acts: frozenset[str] = frozenset()  # those of a language file, "menu" and "refund_possible"
     wants: tuple[Fact | Secret, ...] = ()
     menu: tuple[Choice, ...] = ()
     reference: str = ""
@@ -49,6 +51,9 @@ class Heard(NamedTuple):
     amounts: tuple[Amount, ...] = ()
     options: tuple[Option, ...] = ()  # named at all, be it offered or reported done
     scam: tuple[str, ...] = ()  # the signs, if together they make it one
+    fees: tuple[Fee, ...] = ()  # what its costs are called
+    waivers: tuple[Waiver, ...] = ()
+    is_unread: bool = False  # it states something, proposes nothing, and was not understood
 
 
 def hear(
@@ -70,24 +75,29 @@ def hear(
     readings.sort(key=lambda reading: -sum(clause.weight for clause in reading[0]))
     clauses, grammar = readings[0]
     offers = next(filter(None, (find_offers(each, currency) for each, _ in readings)), ())
-    if _is_unreadable(visible, clauses):
+    has_cost = any(offer.type in COSTS for offer in offers)
+    is_unclear = _is_unreadable(visible, clauses) or may_hide_a_cost(clauses, grammar, has_cost)
+    if is_unclear and NOT_UNDERSTOOD not in offers:
         offers += (NOT_UNDERSTOOD,)
     if confidence < CONFIDENCE_MIN:
         offers = tuple(replace(offer, confidence="low") for offer in offers)
     menu = tuple(_menu(visible, clauses, grammar))
-    acts = {act for clause in clauses for act in _acts(clause)} | ({"menu"} if menu else set())
+    acts, folded = _line_acts(clauses) | ({"menu"} if menu else set()), grammar.fold(visible)
     return Heard(
         text,
         grammar.code,
         offers,
-        frozenset(acts - {"done"} if acts & {"voicemail", "retracts"} else acts),
+        frozenset(acts),
         _wants(clauses),
         menu,
-        _reference(visible, clauses, grammar),
+        _reference(folded, clauses),
         main_when([mention for clause in clauses for mention in clause.mentions]),
         tuple(amount for clause in clauses for amount in clause.amounts),
         tuple({option: None for clause in clauses for option in named_options(clause)}),
         _scam(clauses),
+        tuple(quoted_fees(folded, clauses, grammar)) if has_cost else (),
+        tuple(waivers(folded, clauses, grammar)),
+        not (offers or acts) and has_unread(clauses, grammar),
     )
 
 
@@ -106,6 +116,20 @@ def _is_unreadable(text: str, clauses: list[Clause]) -> bool:
     return detect(text, default="") == "" and sum(c.isalpha() and c > "\u024f" for c in text) > 1
 
 
+def _line_acts(clauses: list[Clause]) -> set[str]:
+    """Words anywhere in a line can take back what one clause of it confirms or promises."""
+    acts = {act for clause in clauses for act in _acts(clause)}
+    is_unsettled = any(
+        clause.has("cues.unsettled") or (clause.has("cues.but") and clause.has("cues.condition"))
+        for clause in clauses
+    )
+    if is_unsettled and "refund_promised" in acts:  # the doubt is about the refund
+        acts = acts - {"refund_promised"} | {"refund_possible"}
+    elif any(clause.has("cues.unsettled") for clause in clauses):
+        acts -= {"done"}
+    return acts - {"done"} if acts & {"voicemail", "retracts"} else acts
+
+
 def _acts(clause: Clause) -> Iterator[str]:
     if clause.is_question:
         yield "question"
@@ -114,7 +138,10 @@ def _acts(clause: Clause) -> Iterator[str]:
     for act in clause.named("acts"):
         if act in DENIABLE and not clause.affirms(f"acts.{act}"):
             continue
-        if act == "done" and (clause.is_question or clause.has("cues.condition", "cues.pending")):
+        is_open = clause.is_question or clause.has("cues.condition", "cues.maybe", "cues.unsettled")
+        if act == "done" and (is_open or clause.has("cues.pending")):
+            continue
+        if act == "callback" and clause.has("cues.maybe", "cues.unsettled"):
             continue
         if act == "recaps" and clause.has("cues.extra"):
             continue
@@ -124,7 +151,7 @@ def _acts(clause: Clause) -> Iterator[str]:
             continue
         if act in ("refuses", "no") and clause.covered(f"acts.{act}") <= waived(clause):
             continue
-        yield act
+        yield "refund_possible" if act == "refund_promised" and is_open else act
 
 
 def _wants(clauses: list[Clause]) -> tuple[Fact | Secret, ...]:
@@ -166,10 +193,8 @@ def _menu(text: str, clauses: list[Clause], grammar: Grammar) -> Iterator[Choice
             yield Choice(digit, text[start:end].strip(" ,.;、。，；"), topic)
 
 
-def _reference(text: str, clauses: list[Clause], grammar: Grammar) -> str:
-    labels = [label for clause in clauses for label in clause.found("cues.reference")]
-    folded = grammar.fold(text) if labels else ""
-    for label in labels:
+def _reference(folded: str, clauses: list[Clause]) -> str:
+    for label in (label for clause in clauses for label in clause.found("cues.reference")):
         if (code := REFERENCE.match(folded, label.end, label.end + 80)) and len(code[1]) > 2:
             return code[1].replace(" ", "").upper()
     return ""

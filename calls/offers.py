@@ -19,6 +19,7 @@ ERRANDS = ("cancel", "return", "refund", "exchange", "repair", "rebook", "delive
 PROPOSING = ("cues.proposes", "cues.will", "acts.asks_confirm")
 # A time beside one of these is news, and nothing to agree to.
 NEWS = ("acts.callback", "acts.refund_promised", "acts.voicemail", "acts.hold", "cues.past")
+UNDOING = ("cues.condition", "cues.hedges", "cues.maybe", "cues.limits")  # of a waiver
 NOT_UNDERSTOOD = Offer("unclear", confidence="low")
 ASIDES = ("acts.anything_else", "acts.asks_purpose", "acts.hold", "acts.transfer", "cues.helps")
 
@@ -62,7 +63,7 @@ def named_options(clause: Clause) -> list[Option]:
 def waived(clause: Clause) -> set[int]:
     """Where a clause says that something costs nothing, with no "not", "if" or doubt to undo it."""
     covered = clause.covered("acts.waives")
-    if not covered or clause.is_question or clause.has("cues.condition", "cues.hedges"):
+    if not covered or clause.is_question or clause.has(*UNDOING):
         return set()
     return covered if clause.covered("cues.not") <= covered else set()
 
@@ -119,12 +120,14 @@ def _recurrence(clause: Clause) -> Any:
 
 def _unpriced(clause: Clause, is_line_priced: bool) -> Iterator[Offer]:
     """Costs with no amount: "a small fee", "plus tax", "you would lose the deposit"."""
+    if clause.has("cues.included") and not is_line_priced and _is_left_out(clause):
+        yield Offer("charge")
     if not clause.has("cues.fee", "cues.forfeit", "acts.waives", "cues.partial", "cues.share"):
         return
     excused = waived(clause) | clause.covered("cues.paid")
     fees = [each.end - 1 for each in clause.found("cues.fee") if each.end - 1 not in excused]
     if clause.has("acts.waives") and not waived(clause) and not clause.amounts:
-        is_open = clause.is_question or clause.has("cues.condition", "cues.hedges")
+        is_open = clause.is_question or clause.has(*UNDOING)
         yield Offer("unclear" if is_open else "charge", confidence="low")
     elif fees:
         numbers = _unexplained(clause)
@@ -138,6 +141,11 @@ def _unpriced(clause: Clause, is_line_priced: bool) -> Iterator[Offer]:
     loses = not clause.covered("cues.forfeit") <= excused and not _amounts_owed(clause)
     if loses or (clause.has("cues.partial") and not clause.amounts):
         yield Offer("forfeit")
+
+
+def _is_left_out(clause: Clause) -> bool:
+    """As in "that is not included", or "only the first is"."""
+    return not clause.affirms("cues.included") or clause.has("cues.limits")
 
 
 def _is_credited(clause: Clause, fees: list[int]) -> bool:

@@ -6,6 +6,10 @@ import logging
 from calls import line
 from calls.agent import Agent
 from calls.conversation import Conversation
+from calls.deal import Deal
+from calls.errand import Story
+from calls.hearing import hear
+from calls.mandate import Mandate
 from calls.moves import ENDINGS, MOVES
 from models.chat import ModelError
 from policy import Rule
@@ -63,6 +67,67 @@ class Bargaining(CallCase):
         self.far.speak(FEE)
         self.assertNotIn(YES, self.far.speak("So, shall I go ahead?"))
         self.assertIn(YES, self.far.speak("Fine, I'll waive the fee. Shall I go ahead?"))
+
+    def test_a_waiver_clears_only_the_fee_that_it_speaks_of(self):
+        both = "There is a $25 cancellation fee and $10 for shipping."
+        for quote, waiver, is_cleared in (
+            (FEE, "I'll waive the late fee.", False),
+            (FEE, "Shipping is free.", False),
+            (FEE, "There's no charge for the box.", False),
+            (FEE, "I can waive the $5 fee.", False),
+            (FEE, "I'll waive the $25 termination fee.", True),
+            ("It will cost $25.", "There's no cancellation fee.", True),
+            ("It will cost $25.", "There's no handling fee.", False),
+            (both, "I'll waive that fee.", False),
+            (both, "I'll waive the cancellation fee.", False),
+            (both, "I'll waive the cancellation fee. Shipping is free.", True),
+            (both, "All right, there will be no charge.", True),
+            ("Hay un cargo por cancelación de 25 dólares.", "No hay gastos de envío.", False),
+            ("解約手数料は3000円です。", "送料は無料です。", False),
+            ("解約手数料は3000円です。", "解約手数料を免除いたします。", True),
+            ("取消需要支付200元手续费。", "不收运费。", False),
+            ("需要支付200元违约金。", "这次为您免除违约金。", True),
+        ):
+            with self.subTest(waiver, quote=quote):
+                deal = Deal(Mandate("cancel", "Acme"), "call", Story())
+                deal.refuse(deal.weigh(hear(quote)))
+                deal.weigh(hear(waiver))
+                self.assertEqual(not deal.standing, is_cleared)
+
+    def test_a_refused_fee_outlasts_other_offers(self):
+        for other in ("How about a discount?", "There is a $5 shipping fee.", "It's also $5."):
+            with self.subTest(other):
+                self.talk(self.CANCEL + "Pay at most 20 dollars.")
+                self.far.speak(FEE)
+                self.assertNotIn(YES, self.far.speak(other))
+                self.assertIn("a charge of $25", self.far.speak("So, shall I go ahead?"))
+                self.assertEqual(self.job["agreed"], [])
+                self.far.report(line.Ended())
+
+    def test_consent_to_words_that_were_not_understood_is_the_persons_to_give(self):
+        self.talk()
+        self.far.speak("The engineer will want something for his trouble.")
+        self.assertNotIn(YES, self.far.speak("Shall I go ahead?"))
+        self.assertIn("decision", self.job)
+
+    def test_a_lower_quote_takes_the_place_of_the_refused_one(self):
+        self.talk(self.CANCEL + "Pay at most 20 dollars.")
+        self.far.speak(FEE)
+        self.assertIn(
+            "agrees to a charge of $10,", self.far.speak("I can do a reduced fee of $10.")
+        )
+
+    def test_a_refund_that_hangs_on_something_is_not_promised(self):
+        self.talk("Call Acme and chase my refund")
+        self.far.speak("The refund will arrive within 5 days if it is approved.")
+        self.far.report(line.Ended())
+        self.assertEqual(self.job["status"], "unresolved")
+
+    def test_a_return_whose_refund_waits_for_the_parcel_still_gets_a_reminder(self):
+        self.talk("Call Acme and return my lamp")
+        self.far.speak("The return has been approved. Once we get it, the refund will arrive.")
+        self.far.report(line.Ended())
+        self.assertEqual((self.job["status"], "follow_up" in self.job), ("succeeded", True))
 
     def test_of_several_times_it_takes_the_one_that_suits(self):
         self.talk("Call Acme and move my delivery to Tuesday between 2 and 5")
