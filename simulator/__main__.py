@@ -47,16 +47,18 @@ def catch(bug: str, first: int) -> str | None:
         try:
             with BUGS[bug]():
                 run(seed)
+            continue
         except Broken as broken:
-            run(seed)  # it counts only if the same seed holds without the bug
-            return f"seed {seed}, {str(broken).partition(':')[0]}"
+            promise = str(broken).partition(":")[0]
+        run(seed)  # it counts only if the same seed holds without the bug
+        return f"seed {seed}, {promise}"
     return None
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m simulator", description=__doc__)
     parser.add_argument("--seed", type=int, help="the first seed; random unless given")
-    parser.add_argument("--operations", type=int, default=20_000, help="tool calls, in all")
+    parser.add_argument("--operations", type=int, default=20_000, help="in all")
     parser.add_argument(
         "--plant", choices=[*BUGS, "each"], metavar="BUG", help=", ".join([*BUGS, "or each"])
     )

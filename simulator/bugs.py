@@ -3,16 +3,23 @@
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 from unittest.mock import patch
 
 from books.close import Close
+from calls import conversation, line, moves
+from calls import desk as calls_desk
+from calls.clerk import Clerk
+from calls.deal import Deal
+from calls.mandate import Fact, Mandate
 from gate import decisions
 from gate.log import Log
 from gate.road import Gate
 from gate.totals import Tally, Totals
 from payments import reconciler, sender
 from payments.teller import Teller
+from simulator.phones import Phones
 from storage.logfile import LogFile
 
 Plant = Callable[[], AbstractContextManager[Any]]
@@ -123,3 +130,51 @@ def allow_self_approval(right: Any, operation: Any, caller: Any, accepting: bool
 @instead_of(Close, "is_locked")
 def leave_the_last_locked_month_open(right: Any, close: Close, period: str) -> bool:
     return period < close.locked_through()
+
+
+# On the phone
+
+BUGS["take-silence-for-a-yes"] = lambda: patch.dict(conversation.ANSWERS, expired="accepted")
+BUGS["wait-for-ever-on-a-lost-dial"] = lambda: patch.dict(moves.QUIET_SECONDS, unknown=10**9)
+
+
+@instead_of(calls_desk, "always")
+def dial_unconfirmed(right: Any, kind: str, verdict: str, reason: str) -> Any:
+    return right(kind, "allow" if kind == "mandate" else verdict, reason)
+
+
+@instead_of(Phones, "dial")
+def redial_when_unsure(right: Any, phones: Phones, dial: line.Dial, report: line.Report) -> Any:
+    def redial(event: line.Event) -> None:
+        if isinstance(event, line.Unknown):
+            right(phones, dial, report)
+        report(event)
+
+    return right(phones, dial, redial)
+
+
+@instead_of(Clerk, "offer")
+def agree_before_the_disk(right: Any, *given: Any) -> Any:
+    with patch.object(LogFile, "sync", lambda *_: None):
+        return right(*given)
+
+
+@instead_of(Deal, "_cost")
+def forget_what_a_call_has_cost(right: Any, deal: Deal, ruling: Any) -> int:
+    return 0
+
+
+@instead_of(Deal, "go_ahead")
+def forget_a_refused_fee(right: Any, deal: Deal, heard: Any) -> Any:
+    deal.standing = ()
+    return right(deal, heard)
+
+
+@instead_of(Deal, "__init__")
+def ask_about_red_lines(right: Any, deal: Deal, mandate: Mandate, *given: Any) -> None:
+    right(deal, replace(mandate, red_lines=()), *given)
+
+
+@instead_of(Deal, "__init__")
+def share_every_fact(right: Any, deal: Deal, mandate: Mandate, *given: Any) -> None:
+    right(deal, replace(mandate, share=get_args(Fact)), *given)

@@ -4,18 +4,11 @@ import contextlib
 from collections import deque
 from typing import Any
 
-from gate.callers import Caller, with_implied
-from simulator.machine import DELAY_SECONDS_MAX, Machine, TurnedAway
+from simulator.errands import Errands
+from simulator.machine import DELAY_SECONDS_MAX, MEMBERS, ROLES, Machine, TurnedAway, caller
 from storage import Unwritable
 
-ROLES = {
-    "owner": ("owner", "cfo"),
-    "ada": ("member",),
-    "bola": ("member",),
-    "cleo": ("cfo",),
-    "dayo": ("controller",),
-}
-PAYERS, ACCOUNTANTS = ("owner", "ada", "bola"), ("owner", "cleo", "dayo")
+ACCOUNTANTS = ("owner", "cleo", "dayo")
 VENDORS = ("Acme", "ACME Inc.", "Northway", "northway ltd", "Brightline", "BRIGHTLINE, LLC")
 ACCRUALS = (50, 50, 400, 400, 2500, 5000, 5001, 12_000, 30_000)
 MONTHS = ("2026-10", "2026-11", "2026-12", "2027-01", "2027-02")
@@ -32,11 +25,6 @@ LIMITS = {
     "books.vendor-ceiling": (20_000, 50_000, 200_000),
 }
 PAUSES = (1, 1, 1, 2, 2, 5, 5, 30, 300, 900, 4 * 3600, 86_400)
-
-
-def caller(person: str, agent: bool) -> Caller:
-    credential = f"{'agent' if agent else 'person'} {person}"
-    return Caller(person, with_implied(ROLES[person]), credential, agent)
 
 
 class Crowd:
@@ -58,6 +46,7 @@ class Crowd:
             self._settle,
             self._change_limit,
             self._snapshot,
+            *Errands(machine).acts * self._chance.choice((0, 1, 1, 4)),
         )
 
     def act(self) -> None:
@@ -77,7 +66,7 @@ class Crowd:
                 {"capability": "transfer", "recipient": f"012345{ending}", "bank": "GTB"},
             )
         )
-        self._ask(pick(PAYERS), "execute_transaction", {"amount": amount} | request)
+        self._ask(pick(MEMBERS), "execute_transaction", {"amount": amount} | request)
 
     def _accrue(self) -> None:
         pick = self._chance.choice

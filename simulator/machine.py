@@ -1,4 +1,4 @@
-"""One Remit, with its disk, clock, threads and vendors all driven by one seed.
+"""One Remit, with its disk, clock, threads, vendors and phones all driven by one seed.
 
 There is one real thread. Slow work waits in a queue and runs in any order. Whenever a request takes
 or leaves the log's lock, or waits for a vendor, other requests may run to their end in between.
@@ -13,9 +13,10 @@ from random import Random
 from typing import Any, get_args
 
 from books import desk as books
+from calls import desk as calls
 from gate import tools
-from gate.callers import Caller
-from gate.desk import Config
+from gate.callers import SERVER, Caller, with_implied
+from gate.desk import Config, Desk
 from gate.log import Log
 from gate.road import Gate
 from payments import desk as payments
@@ -27,11 +28,20 @@ from protocol.catalog import Catalog, ToolError
 from simulator.disk import Crash, Disk, Shelf
 from simulator.judge import Judge
 from simulator.judge.stories import Broken
+from simulator.phones import Phones
 from storage.items import Items
 from storage.logfile import LogFile
 from wire.fetch import Fetched, NoReply, NotSent
 
 START = 1_798_884_000  # 2027-01-02 10:00 UTC
+ROLES = {
+    "owner": ("owner", "cfo"),
+    "ada": ("member",),
+    "bola": ("member",),
+    "cleo": ("cfo",),
+    "dayo": ("controller",),
+}
+MEMBERS = ("owner", "ada", "bola")
 NESTING_MAX = 3
 DELAY_SECONDS_MAX = 1800  # that a request can stay on its way to a vendor
 PAYING = ("/pay", "/topups", "/transfer")
@@ -58,7 +68,17 @@ CHANCES = {
     "lost reply": 0.03,
     "vendor error": 0.03,
     "clock jump": 0.02,
+    "busy number": 0.03,
+    "unconfirmed dial": 0.05,
+    "dropped call": 0.005,
+    "cut-off sentence": 0.05,
+    "doubtful hearing": 0.03,
 }
+
+
+def caller(person: str, agent: bool) -> Caller:
+    credential = f"{'agent' if agent else 'person'} {person}"
+    return Caller(person, with_implied(ROLES[person]), credential, agent)
 
 
 class TurnedAway(Exception):
@@ -76,6 +96,7 @@ class Machine:
         self.judge = Judge(self.ledger)
         self.disk = Disk(folder / "audit.jsonl", chance, self.fails, self.judge.read)
         self.snapshots, self._items = Shelf(self.fails), Shelf(self.fails)
+        self.phones = Phones(chance, self.fails, lambda: self.time, self.judge.calls)
         self._network = Direct(self.ledger)
         self._late: list[tuple[int, Callable[[], Fetched]]] = []
         self._lines: LogFile | None = None
@@ -97,11 +118,15 @@ class Machine:
             tools.open_desk,
             partial(books.open_desk, config=BOOKS, demo=False),
             partial(payments.assemble, vendors=vendors, spawn=self._spawn),
+            self._calls_desk,
         ):
             desk = open_desk(gate)
             gate.install(desk)
             for offers in desk.offers:
                 self.catalog.add(offers, desk.name)
+        for person in ROLES:
+            if not gate.people.roles(person):
+                gate.people.set_roles(SERVER, person, ROLES[person])
         gate.adopt(lambda server: True)
         self._nesting = 0
 
@@ -156,6 +181,11 @@ class Machine:
             self._dead = True
             raise Crash
         return bool(fault) and self._happens(fault)
+
+    def _calls_desk(self, gate: Gate) -> Desk:
+        parts = calls.Parts(gate, None, demo=False)
+        self.phones.connect(parts.board)
+        return parts._desk(calls.KNOWN_CALLERS)
 
     def _happens(self, fault: str) -> bool:
         happens = self.chance.random() < self.chances.get(fault, 0)

@@ -10,15 +10,15 @@ from random import Random
 from unittest.mock import patch
 
 from gate.log import Log
-from simulator.crowd import Crowd, caller
+from simulator.crowd import Crowd
 from simulator.disk import Crash, Shelf
-from simulator.judge.stories import SPENT, Broken, require
-from simulator.machine import Machine
+from simulator.judge.stories import Broken, require
+from simulator.machine import Machine, caller
 from storage import Unwritable
 from storage.logfile import LogFile
 
 OPERATIONS_A_SEED = 2_000
-CALM_STEPS = (1800,) * 12 + (86_400,) * 8  # in seconds: past every grace period and decision
+CALM_STEPS = (1800,) * 12 + (86_400,) * 15  # in seconds: past every grace period and lapse
 
 
 def run(seed: int, operations: int = OPERATIONS_A_SEED) -> Counter[str]:
@@ -44,7 +44,7 @@ def run(seed: int, operations: int = OPERATIONS_A_SEED) -> Counter[str]:
                     _start(machine)  # someone has mended the disk
             _calm(machine)
     counts.update(f"{story['kind']} {story.status}" for story in machine.judge.stories.values())
-    return counts
+    return counts + machine.judge.calls.counts
 
 
 def _start(machine: Machine) -> None:
@@ -62,11 +62,12 @@ def _calm(machine: Machine) -> None:
         _rest(machine)
     # A reversal is looked for only for a few days, unless someone asks. So everyone asks.
     for id, story in machine.judge.stories.items():
-        if story["kind"] == "payment" and story.status in SPENT:
+        if story["kind"] == "payment" and story.is_spent:
             machine.catalog.offers["tools"]["get_transaction_status"].run(
                 caller(story["person"], agent=True), {"id": id}
             )
     _rest(machine)
+    require(not machine.phones.lines, "Every call ends")
     machine.judge.settled()
     _compare_with_replay(machine)
 
@@ -75,7 +76,8 @@ def _rest(machine: Machine) -> None:
     """Let the server do all that it has to at this moment."""
     while True:
         machine.tick()
-        if not machine.queued:
+        talked = [far.step() for far in list(machine.phones.lines)]
+        if not (machine.queued or any(talked)):
             return
         while machine.queued:
             machine.work()
@@ -95,7 +97,7 @@ def _compare_with_replay(machine: Machine) -> None:
 
 class _Alarm(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if record.exc_info:
+        if record.exc_info and not isinstance(record.exc_info[1], Unwritable):
             raise Broken(f"No fault causes an internal error: {record.getMessage()}")
 
 

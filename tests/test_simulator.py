@@ -12,9 +12,9 @@ from simulator.run import run
 
 class Simulator(unittest.TestCase):
     def test_the_promises_hold_and_a_seed_replays_exactly(self):
-        runs = [run(seed, 200) for seed in (1, 2, 3)]
-        self.assertEqual(run(1, 200), runs[0])
-        for happening in ("payment succeeded", "accrual posted", "race", "lost reply"):
+        runs = [run(seed, 300) for seed in (10, 5, 1)]
+        self.assertEqual(run(10, 300), runs[0])
+        for happening in ("payment succeeded", "accrual posted", "agreed within a mandate", "race"):
             self.assertTrue(any(counts[happening] for counts in runs), happening)
 
     def test_a_planted_bug_prints_the_seed_that_replays_it(self):

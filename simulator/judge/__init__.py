@@ -1,21 +1,31 @@
 """The promises, checked with none of the product's logic.
 
 The judge sees what an outsider could: the lines that reach the disk, the replies that callers get,
-the requests that leave for vendors, and the vendors' ledger. It keeps its own small model.
+the requests that leave for vendors, the vendors' ledger, and what is said on the phone. It keeps
+its own small model.
 """
 
 import hashlib
 import json
+from collections import deque
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from payments.simulated.ledger import Ledger
 from simulator.judge.accruals import Accruals
+from simulator.judge.calls import Calls
 from simulator.judge.payments import Payments
-from simulator.judge.stories import DAY_SECONDS, OPEN, SPENT, Record, Story, by_agent, require
+from simulator.judge.stories import DAY_SECONDS, Record, Story, by_agent, require
 
-DECISION_SECONDS = {"payment": 900, "accrual": 7 * DAY_SECONDS}
+DECISION_SECONDS = {
+    "payment": 900,
+    "accrual": 7 * DAY_SECONDS,
+    "mandate": 3600,
+    "offer": 120,
+    "disclosure": 120,
+}
+ANSWERS = ("accepted", "countersigned", "declined", "countered")
 
 
 class Judge:
@@ -25,6 +35,8 @@ class Judge:
         self._limits: dict[str, int] = {}  # of the rules that are on, in minor units
         self._latest = 0  # time that the server's clock has shown
         self.payments, self._accruals = Payments(ledger, self._limits), Accruals(self._limits)
+        self.calls = Calls(self.stories, self._limits)
+        self.calls_decisions: deque[Story] = deque(maxlen=2)
 
     def read(self, line: bytes) -> None:
         """A line has become durable."""
@@ -53,13 +65,16 @@ class Judge:
             if "recipient" in asked:
                 same = same and story["counterparty"][3:7] == asked["recipient"][-4:]
             require(same, "What is recorded is what was asked", story)
+        if tool in ("draft_task", "call_again"):
+            self.calls.drafted(reply["id"], asked.get("changes", {}), asked.get("id"))
 
     def settled(self) -> None:
         """The faults have stopped, and enough time has passed."""
         for story in self.stories.values():
-            require(story.status not in OPEN, "Everything settles", story)
+            require(not story.is_open, "Everything settles", story)
             if story["kind"] == "payment":
                 self.payments.settled(story)
+        self.calls.settled()
 
     def _limit_changed(self, record: Record) -> None:
         id, limit = record["key"], int(Decimal(record["value"]["over"]) * 100)
@@ -76,15 +91,22 @@ class Judge:
         if event == "proposed":
             self.stories[record["id"]] = Story(record, "new")
         story, status = self.stories[record["id"]], record["status"]
-        if event in ("accepted", "countersigned", "declined") or event.startswith("settled"):
+        if event in ANSWERS or event.startswith("settled"):
             require(not by_agent(record), "No agent answers a decision", story)
-        if event in ("accepted", "countersigned"):
+        if event in ANSWERS:
             require(story.status == "pending", "A decision is answered once", story)
             in_time = record["at"] < story["at"] + DECISION_SECONDS[story["kind"]]
             require(in_time, "Silence is no", story)
+        if event in ("accepted", "countersigned"):
             story.accepted_by.append(record["by"])
-        model = self.payments if story["kind"] == "payment" else self._accruals
-        model.moved(event, story, record, self._latest)
-        if status in SPENT and story.spent_at is None:
-            story.spent_at = record["at"]
+        if story["kind"] == "payment":
+            self.payments.moved(event, story, record, self._latest)
+        elif story["kind"] == "accrual":
+            self._accruals.moved(event, story, record, self._latest)
+        else:
+            self.calls.moved(event, story, record)
+            if status == "pending":
+                self.calls_decisions.append(story)
         story.status = status
+        if story.is_spent and story.spent_at is None:
+            story.spent_at = record["at"]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from simulator.judge.stories import Record, Story, by_agent, require, require_no_twin, total
+from simulator.judge.stories import Record, Story, by_agent, passed, require, require_no_twin, total
 
 CFOS, CONTROLLERS = {"owner", "cleo"}, {"owner", "dayo"}
 
@@ -29,15 +29,15 @@ class Accruals:
         others = [s for s in self._by_period[period] if s is not story and s.counts()]
         self._by_period[period] = [*others, story]
         same_vendor = [s for s in others if _vendor(s) == _vendor(story)]
-        passed = self._passed(story, others, same_vendor)
+        past = self._passed(story, others, same_vendor)
         if record["status"] == "refused":
-            cause = locked or "books.vendor-ceiling" in passed
+            cause = locked or "books.vendor-ceiling" in past
             return require(cause, "Nothing is refused without cause", story)
         require(not locked, "A locked month does not change", story)
-        require("books.vendor-ceiling" not in passed, "No limit is passed", story)
+        require("books.vendor-ceiling" not in past, "No limit is passed", story)
         require_no_twin(story, same_vendor, latest)
         if event == "proposed":
-            right = "pending" if passed else "posted"
+            right = "pending" if past else "posted"
             require(record["status"] == right, "An accrual waits just when it must", story)
             return
         approvers = set(story.accepted_by)
@@ -45,7 +45,7 @@ class Accruals:
         if event == "accepted":
             require(approvers & CFOS, "The CFO approves", story)
             pairs = [a != b for a in approvers & CFOS for b in approvers & CONTROLLERS]
-            two = "books.two-people" in (*passed, *story["rules"])
+            two = "books.two-people" in (*past, *story["rules"])
             require(any(pairs) or not two, "Two approvers are two people", story)
 
     def _passed(self, story: Story, others: list[Story], same_vendor: list[Story]) -> list[str]:
@@ -57,11 +57,7 @@ class Accruals:
             "books.account-approval": total(s for s in others if s["terms"]["account"] == account),
             "books.automatic-cap": total(s for s in others if s["status"] == "posted"),
         }
-        return [
-            id
-            for id, accrued in totals.items()
-            if id in self._limits and accrued + story["minor"] > self._limits[id]
-        ]
+        return passed(story, totals, self._limits)
 
 
 def _vendor(story: Story) -> str:

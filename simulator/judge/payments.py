@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from payments.simulated.ledger import Entry, Ledger
 from simulator.judge.stories import (
     DAY_SECONDS,
-    OPEN,
-    SPENT,
     Record,
     Story,
+    passed,
     require,
     require_no_twin,
     total,
@@ -43,12 +42,12 @@ class Payments:
             self._unsent[record["detail"]["reference"]] = story
         if event == "failed":
             require(not self.taken(story), "A payment is called failed only if it is", story)
-        if record["status"] in OPEN + SPENT and story not in self._counting:
+        if story not in self._counting:
             self._counting.append(story)
 
     def settled(self, story: Story) -> None:
         paid = [(entry.kobo, entry.number[-4:]) for entry in self.taken(story)]
-        owed = [(story["minor"], story["counterparty"][3:7])] * (story.status in SPENT)
+        owed = [(story["minor"], story["counterparty"][3:7])] * story.is_spent
         require(len(paid) < 2, "Nothing is paid twice", story)
         require(paid == owed, "The record agrees with the vendors", f"{story} paid {paid}")
 
@@ -66,17 +65,13 @@ class Payments:
         totals = {"payments.each": 0, "payments.day": own, "payments.server-day": own}
         totals |= {f"{rule}@{person}": spent for rule, spent in totals.items()}  # their own copies
         totals["payments.server-day"] = total(others)
-        passed = [
-            id
-            for id, spent in totals.items()
-            if id in self._limits and spent + story["minor"] > self._limits[id]
-        ]
+        past = passed(story, totals, self._limits)
         alike = [s for s in others if _essence(s) == _essence(story)]
         unsettled = [s for s in alike if s.status in ("sending", "unknown")]
         if record["status"] == "refused":
-            require(passed or unsettled, "Nothing is refused without cause", story)
+            require(past or unsettled, "Nothing is refused without cause", story)
         else:
-            require(not passed, "No limit is passed", f"{story} passes {passed}")
+            require(not past, "No limit is passed", f"{story} passes {past}")
             require(not unsettled, "An unsettled payment blocks its like", story)
             require_no_twin(story, alike, latest)
 

@@ -1,12 +1,25 @@
 """What the judge remembers of an operation, and how it objects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 Record = dict[str, Any]
 DAY_SECONDS, REPEAT_SECONDS = 86_400, 600
-OPEN, SPENT = ("pending", "sending", "unknown"), ("succeeded", "posted", "exported")
+# By kind: the statuses that are still to settle, and those in which the amount is spent.
+OPEN = {
+    "payment": ("pending", "sending", "unknown"),
+    "accrual": ("pending",),
+    "errand": ("draft", "calling", "waiting", "voicemail"),
+    "mandate": ("pending",),
+    "offer": ("pending", "agreed"),
+    "disclosure": ("pending",),
+}
+SPENT = {
+    "payment": ("succeeded",),
+    "accrual": ("posted", "exported"),
+    "offer": ("spoken", "partly_spoken", "unknown"),
+}
 
 
 class Broken(BaseException):
@@ -29,8 +42,16 @@ class Story:
     def __str__(self) -> str:
         return f"{self['id']} ({self.status})"
 
+    @property
+    def is_open(self) -> bool:
+        return self.status in OPEN[self["kind"]]
+
+    @property
+    def is_spent(self) -> bool:
+        return self.status in SPENT.get(self["kind"], ())
+
     def counts(self, since: int = 0) -> bool:
-        return self.status in OPEN or (self.status in SPENT and (self.spent_at or 0) > since)
+        return self.is_open or (self.is_spent and (self.spent_at or 0) > since)
 
 
 def require(holds: object, promise: str, about: object = "") -> None:
@@ -50,5 +71,11 @@ def total(stories: Iterable[Story]) -> int:
     return sum(story["minor"] for story in stories)
 
 
+def passed(story: Story, totals: Mapping[str, int], limits: Mapping[str, int]) -> list[str]:
+    """The limits that are on, and that this story would take a running total past."""
+    return [id for id in totals if id in limits and totals[id] + story["minor"] > limits[id]]
+
+
 def by_agent(record: Record) -> bool:
-    return bool(record["credential"].startswith("agent"))
+    """An assistant, or Remit itself on a call."""
+    return bool(record["credential"].startswith(("agent", "call")))
