@@ -164,10 +164,9 @@ def forget_what_a_call_has_cost(right: Any, deal: Deal, ruling: Any) -> int:
     return 0
 
 
-@instead_of(Deal, "go_ahead")
-def forget_a_refused_fee(right: Any, deal: Deal, heard: Any) -> Any:
-    deal.standing = ()
-    return right(deal, heard)
+@instead_of(Deal, "refuse")
+def forget_a_refused_fee(right: Any, deal: Deal, ruling: Any) -> None:
+    return None
 
 
 @instead_of(Deal, "__init__")
