@@ -8,12 +8,11 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from planners.requests import bare, ordinal
+from planners.requests import ENDING, ordered, ordinal
 
 Json = dict[str, Any]
 
 WHICH = r"(?: (?:it|that|this|them)| (?:the|that|this) (?P<which>\S{1,30}?(?: \S{1,30}?){0,5}?))?"
-ENDING = r"(?:[\s,]+(?:please|now|thanks|thank you))*[\s.!]*"
 WORDS = {
     "accept": re.compile(rf"(?:i )?(?:approved?|accept(?:ed)?|confirm){WHICH}{ENDING}", re.I),
     "decline": re.compile(
@@ -40,7 +39,7 @@ def hear(text: str) -> Said | None:
     if text.endswith("?"):
         return None
     for answer, pattern in WORDS.items():
-        if found := pattern.fullmatch(bare(text)):
+        if found := pattern.fullmatch(ordered(text)):
             parts = found.groupdict()
             return Said(answer, parts.get("which") or "", parts.get("counter") or "")
     return None

@@ -1,7 +1,11 @@
 """Each desk's `phrases.toml`: what people say for its tools, and how to find the details in it.
 
-Patterns are regular expressions that ignore letter case. `{name}` in one stands for an entry of
-`[words]`, and a named group gives the argument of that name.
+Patterns are regular expressions that ignore letter case, and never start or end inside a word.
+
+    {name}          an entry of `[words]`: a pattern, or a list of alternatives
+    (?P<name>...)   gives the argument of that name
+    A & B           in an intent: A fits, and B stands anywhere in the same words
+    A & not B       in an intent: A fits, and B stands nowhere in them
 """
 
 import re
@@ -12,9 +16,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from planners.requests import ENDING
 from protocol.schema import parse
 
 ROOT = Path(__file__).parent.parent
+NAME = re.compile(r"\{([a-z_]+)\}")
+EDGE = r"(?!\B\w)"  # anywhere but between two letters
+
+Place = Literal["anywhere", "start", "whole"]
 
 
 @dataclass(frozen=True)
@@ -35,8 +44,8 @@ class Intent:
     tool: str
     asks: tuple[str, ...] = ()  # starts a request, once courtesies are gone
     says: tuple[str, ...] = ()  # stands anywhere in the utterance
-    exact: tuple[str, ...] = ()  # is the whole request, which then counts as the person's own act
-    unless: tuple[str, ...] = ()
+    exact: tuple[str, ...] = ()  # is the whole of an order, which counts as the person's own act
+    unless: tuple[str, ...] = ()  # stands anywhere, and rules the intent out
     rank: int = 5  # the lowest that matches wins
     arguments: Mapping[str, Any] = field(default_factory=dict)
     slots: tuple[str, ...] = ()  # read in this order, each from what the others left
@@ -57,23 +66,40 @@ class Phrases:
     suggestions: tuple[str, ...] = ()
     scenes: tuple[str, ...] = ()  # suggested instead, in the demo
     spoken_decisions: tuple[str, ...] = ()  # the kinds that words may accept; others take a click
-    words: Mapping[str, str] = field(default_factory=dict)
+    words: Mapping[str, Any] = field(default_factory=dict)
     slots: Mapping[str, Slot] = field(default_factory=dict)
     # By tool: what to remember from its result, as a path such as `variances.*.account`.
     remember: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     intents: tuple[Intent, ...] = ()
 
+    def fit(self, pattern: str, text: str, place: Place = "anywhere") -> dict[str, str] | None:
+        """The arguments that the text gives, if an intent's pattern fits it."""
+        first, _, others = pattern.partition(" & ")
+        compiled = self.compiled(first, place)
+        if not (found := compiled.search(text) if place == "anywhere" else compiled.match(text)):
+            return None
+        groups = found.groupdict()
+        for part in filter(None, others.split(" & ")):
+            found = self.compiled(part.removeprefix("not ")).search(text)
+            if bool(found) == part.startswith("not "):
+                return None
+            groups |= found.groupdict() if found else {}
+        return {name: value.strip(" ,.?!\"'") for name, value in groups.items() if value}
+
+    def compiled(self, pattern: str, place: Place = "anywhere") -> re.Pattern[str]:
+        if not (known := self._compiled.get((pattern, place))):
+            end = f"{ENDING}$" if place == "whole" else EDGE
+            known = re.compile(EDGE + self._expand(pattern) + end, re.I)
+            self._compiled[pattern, place] = known
+        return known
+
     @cached_property
-    def _compiled(self) -> dict[tuple[str, ...], list[re.Pattern[str]]]:
+    def _compiled(self) -> dict[tuple[str, Place], re.Pattern[str]]:
         return {}
 
-    def compiled(self, *patterns: str) -> list[re.Pattern[str]]:
-        if patterns not in self._compiled:
-            self._compiled[patterns] = [re.compile(self._expand(p), re.I) for p in patterns]
-        return self._compiled[patterns]
-
-    def _expand(self, pattern: str) -> str:
-        return re.sub(r"\{([a-z_]+)\}", lambda m: f"(?:{self._expand(self.words[m[1]])})", pattern)
+    def _expand(self, entry: str | list[str]) -> str:
+        pattern = entry if isinstance(entry, str) else "|".join(entry)
+        return "(?:" + NAME.sub(lambda name: self._expand(self.words[name[1]]), pattern) + ")"
 
 
 @cache

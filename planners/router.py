@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from planners import phrases as phrasebook
 from planners import slots
-from planners.phrases import Intent, Phrases
-from planners.requests import asked_for, bare, ordinal, tidy
+from planners.phrases import Intent, Phrases, Place
+from planners.requests import asked_for, ordered, ordinal, tidy
 
 Json = dict[str, Any]
 
@@ -102,21 +102,18 @@ class Router:
 
     def match(self, text: str) -> tuple[str, Request | None, bool]:
         """The first intent that fits, its desk, and whether it was put as a request."""
-        requests = asked_for(text)
-        whole = re.sub(r"(?:[\s,]+(?:please|now|thanks))*[\s.!]*$", "", bare(text), count=1)
+        order, requests = ordered(text), asked_for(text)
         for desk, intent in self._intents:
             phrases = self._desks[desk]
-            tries = [(p.fullmatch, whole) for p in phrases.compiled(*intent.exact)]
-            exact = len(tries)
-            tries += [(p.match, each) for p in phrases.compiled(*intent.asks) for each in requests]
-            requested = len(tries)
-            tries += [(p.search, text) for p in phrases.compiled(*intent.says)]
-            for index, (attempt, words) in enumerate(tries):
-                if found := attempt(words):
-                    if any(veto.search(text) for veto in phrases.compiled(*intent.unless)):
-                        break
-                    values = {k: v.strip(" ,.?!\"'") for k, v in found.groupdict().items() if v}
-                    return desk, Request(phrases, intent, index < exact, values), index < requested
+            tries: list[tuple[str, str, Place]] = [(p, order, "whole") for p in intent.exact]
+            tries += [(p, each, "start") for p in intent.asks for each in requests]
+            tries += [(p, text, "anywhere") for p in intent.says]
+            for pattern, words, place in tries:
+                if (values := phrases.fit(pattern, words, place)) is None:
+                    continue
+                if any(phrases.fit(veto, text) is not None for veto in intent.unless):
+                    break
+                return desk, Request(phrases, intent, place == "whole", values), place != "anywhere"
         return "", None, False
 
     def confirmation(self, utterance: str) -> Plan | None:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from language.spoken import find_amounts
 from planners.phrases import Phrases, Slot
-from planners.requests import bare
+from planners.requests import ENDING, INTERJECTION, PAUSE
 
 TAKEN = " | "  # stands where a detail was, so that no other slot reads it or reads across it
-FILLER = re.compile(r"(?:(?:it is|that is|its|to|for|from|the|use|try|on|with)\s+)*", re.I)
+FILLER = f"{INTERJECTION}|it is|that is|its|to|for|from|the|use|try|on|with"
+ANSWER = re.compile(rf"(?:(?:{FILLER})\b(?!-){PAUSE})*(?P<value>.*?){ENDING}$", re.I)
 
 
 class Details(NamedTuple):
@@ -33,16 +34,15 @@ def read(phrases: Phrases, names: Iterable[str], text: str, utterance: str) -> D
 
 def free_answer(text: str) -> str:
     """A reply such as "it's Northway Haulage, please" without what surrounds the answer."""
-    text = re.sub(r"(?:[\s,]+(?:please|thanks))?[\s.!]*$", "", bare(text), count=1, flags=re.I)
-    return FILLER.sub("", text, count=1)
+    return ANSWER.sub(r"\g<value>", text, count=1)
 
 
 def _find(phrases: Phrases, slot: Slot, text: str) -> tuple[str, re.Match[str]] | None:
     for value, pattern in slot.choices.items():
-        if match := phrases.compiled(rf"\b(?:{pattern})\b")[0].search(text):
+        if match := phrases.compiled(pattern).search(text):
             return value, match
-    for compiled in phrases.compiled(*slot.patterns):
-        if match := compiled.search(text):
+    for pattern in slot.patterns:
+        if match := phrases.compiled(pattern).search(text):
             return (match.groupdict().get("value") or match[0]).strip(" ,.\"'"), match
     return None
 

@@ -7,7 +7,8 @@ import unittest
 import host
 from gate.callers import SERVER
 from models.chat import Model, ModelError, Said, ToolCall
-from planners import phrases
+from planners import answers, phrases, slots
+from planners.requests import tidy
 from planners.router import Router
 from tests.support import ROOT, FolderCase, ServerCase
 
@@ -48,6 +49,14 @@ class Planning(unittest.TestCase):
                 "update_settings",
                 {"limits": {"payments.day": "20000"}},
             ),
+            (
+                "tell them I want it now, thanks",
+                "relay_message",
+                {"message": "I want it now, thanks"},
+            ),
+            ("remove Ada from my recipients, thank you", "forget_recipient", {"name": "Ada"}),
+            ("explain why travel went up", "variance_explain", {"account": "travel"}),
+            ("void the legal accrual", "void_entry", {}),
             ("Approve it.", "approve_entry", {"approve": True}),
             ("what is the weather like", None, {}),
         ):
@@ -71,6 +80,24 @@ class Planning(unittest.TestCase):
             with self.subTest(words):
                 tool = host.plan_only(words)["tool"]
                 self.assertNotIn(tool, ("execute_transaction", "accrual_propose"))
+
+    def test_only_an_order_carries_the_persons_authority(self):
+        def is_theirs(words):
+            text = tidy(words)
+            return bool(answers.hear(text) or getattr(Router().match(text)[1], "exact", False))
+
+        for act in ("approve it", "lock December", "void that entry", "start the call"):
+            for order in ("{}", "OK, {} now please.", "can you {}, thank you", "I'd like to {}"):
+                self.assertTrue(is_theirs(order.format(act)), order.format(act))
+            for musing in (
+                "can I {}", "would you {}", "tell me if I can {}", "is it possible to {}",
+                "I am trying to {}", "I need to {}", "how about {}", "{}?", "{}, no thanks",
+            ):  # fmt: skip
+                self.assertFalse(is_theirs(musing.format(act)), musing.format(act))
+
+    def test_a_name_given_as_an_answer_keeps_all_of_its_words(self):
+        for name in ("First Choice", "Great Lakes Freight", "Freight Now", "Just Print", "On-Site"):
+            self.assertEqual(slots.free_answer(f"oh, it is {name}, thank you."), name)
 
     def test_a_doubtful_or_foreign_amount_is_asked_for(self):
         for amount in ("two-five", "1.500", "$500", "500 or 600"):
