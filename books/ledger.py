@@ -45,8 +45,8 @@ class Account(NamedTuple):
 
 
 class Posting(NamedTuple):
-    date: datetime.date
-    month: str  # the date's, unless the file names another accounting period
+    date: datetime.date  # moved into its accounting period, where the file names another
+    month: str
     account: str
     amount: int
     currency: str
@@ -77,7 +77,7 @@ Monthly = Mapping[str, Mapping[str, int]]  # account, then month
 class Ledger:
     currency: str = "USD"
     postings: Sequence[Posting] = ()  # all in `currency`
-    foreign: Sequence[Posting] = ()  # in other currencies: kept apart, and in no total
+    foreign: Sequence[Posting] = ()  # in other currencies, or fractions of shares: in no total
     accounts: Mapping[str, Account] = field(default_factory=dict)  # with every parent
     # Balances on the morning of `first`. None if no file gives them and the books do not start
     # from nothing: balances, cash among them, cannot then be known.

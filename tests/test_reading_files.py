@@ -9,6 +9,7 @@ from unittest import mock
 from books.ledger import Type
 from books.reading import File, Options, Unreadable, read_books
 from books.reading.dates import date_reader, span_named
+from money import Money
 from tests import exports_made as made
 from tests.exports_made import as_csv, as_xlsx, changes, text_file
 
@@ -121,6 +122,22 @@ class FlatFiles(Case):
         self.assertEqual(ledger.foreign[0][3:5], (700, "JPY"))
         self.assertIn("leave out 2 postings in JPY", ledger.warnings[0])
 
+    def test_shares_and_coins_keep_their_fractions_apart_from_money(self):
+        text = "txnidx,date,account,amount,commodity\n1,2026-01-05,assets:coins,0.00412345,BTC\n"
+        ledger = read(text + "1,2026-01-05,assets:bank,-480.03,$\n")
+        self.assertEqual(changes(ledger), {("assets:bank", "2026-01"): -48_003})
+        self.assertEqual(Money(*ledger.foreign[0][3:5]).text, "0.00412345")
+        self.refuses("in USD has at most 2", text + "1,2026-01-05,assets:bank,-480.035,$\n")
+
+    def test_a_list_of_one_line_a_transaction_asks_for_the_ledger(self):
+        text = "Date,Account,Split,Amount\n2026-01-05,Checking,Rent,-7\n2026-01-06,Visa,Fuel,3\n"
+        self.refuses("one line of each transaction", text)
+
+    def test_only_an_accounting_period_overrides_the_date(self):
+        text = "Date,{0},Account,Amount\n2026-02-15,{1},Rent,5\n2026-02-15,{1},Checking,-5\n"
+        self.assertEqual(read(text.format("Month", "Feb 15")).months, ["2026-02"])
+        self.assertEqual(read(text.format("Period", "2026-01-01")).months, ["2026-01"])
+
     def test_files_that_name_no_currency_take_the_books(self):
         ledger = read(rent("¥1,200", "-¥1,200"), "Account,Jan-2026\nRent,1000\n")
         self.assertEqual((ledger.currency, ledger.budget), ("JPY", {"Rent": {"2026-01": 1000}}))
@@ -201,11 +218,21 @@ class Workbooks(Case):
             self.refuses("unpacks to over", self.rent("1.00", "-1.00"))
         with mock.patch("books.reading.table.FILE_BYTES_MAX", 10):
             self.refuses("is over", rent())
+        with mock.patch("books.reading.workbook.WORKBOOK_CELLS_MAX", 8):
+            self.refuses("columns or 8 cells", self.rent("1.00", "-1.00"))
+        self.refuses("parts", "<Workbook>" + "<a/>" * 20_000)
         self.refuses("has a line of over", "," * 2**21)
         self.refuses("document type", '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><a/>')
         other = io.BytesIO()
         zipfile.ZipFile(other, "w").close()
         self.refuses("not a whole XLSX", File("a.zip", b"PK\x03\x04" + other.getvalue()))
+
+    def test_rows_that_straddle_chunks_are_read_whole(self):
+        books = made.company(20)
+        files = as_xlsx(made.flat(books)), made.as_spreadsheet_xml(made.flat(books))
+        with mock.patch("books.reading.workbook.CHUNK_BYTES", 37):
+            for file in files:
+                self.assertEqual(changes(read(file)), made.right_changes(books))
 
     def test_each_sheet_is_read_for_what_it_is(self):
         books = made.company(20)
@@ -241,12 +268,24 @@ class Budgets(Case):
             "   Total Sales,900,600,,0,700,,900,1300\nTotal Revenue,900,600,,0,700\nExpenditures\n"
             "   Costs\n      Freight,,8500,,40\n   Total Costs,0,8500,,40,0\n"
             "Total Expenditures,0,8500,,40,0\nNet Revenue,900,-7900,,-40,700\n",
+            ",Jan 26,Budget,% of Budget,Feb 26,Budget\nSales:Freight,900,600,150%,0,700\n"
+            "Costs:Freight,1,8500,0%,40,\nTotal Net Income,899,-7900,,-40,700\n",
+            "Account,Month,Scenario,Amount\nSales:Freight,Jan-26,Budget,600\n"
+            "Sales:Freight,Jan-26,Actual,900\nSales:Freight,Feb-26,Budget,700\n"
+            "Costs:Freight,Jan-26,Budget,8500\n",
+            "Plan ($'000)\nAccount,Jan-26,Feb-26\nSales:Freight,0.6,.7\nCosts:Freight,8.5,\n"
+            "Profit (loss),-7.9,0.7\n",
             "!BUD\tACCNT\tPERIOD\tAMOUNT\tAMOUNT\tSTARTDATE\tCLASS\n"
             "BUD\tSales:Freight\tMONTH\t-600.00\t-700.00\t1/1/2026\t\n"
             'BUD\tCosts:Freight\tMONTH\t"8,500.00"\t\t1/1/2026\t\n',
         ):
             with self.subTest(text):
                 self.assertEqual(read(text, LEDGER).budget, dict(self.RIGHT))
+
+    def test_a_parent_that_adds_up_its_children_is_not_budgeted_twice(self):
+        text = "Account,Jan-2026\nCosts,{}\n  Freight,4\n  Packing,6\n"
+        self.assertEqual(list(read(text.format(10)).budget), ["Costs:Freight", "Costs:Packing"])
+        self.assertEqual(read(text.format(3)).budget["Costs"], {"2026-01": 300})
 
     def test_an_account_that_could_be_two_is_named(self):
         ledger = read(LEDGER, "Account,Jan-2026\nFreight,5\nRent,6\n")
@@ -276,6 +315,10 @@ class Reports(Case):
         self.assertIn("3 figures matched the ledger.", both.sources[0].proved)
         self.refuses("line 14: 'Total for Expenses'", self.PROFIT.replace(",,60,", ",,61,"))
 
+    def test_a_profit_and_loss_with_no_title_is_known_by_its_name(self):
+        untitled = text_file(self.PROFIT.partition("\n")[2], "P_and_L 2026.csv")
+        self.assertEqual(read(untitled, LEDGER).budget, {})
+
     def test_a_trial_balance_by_month_passes_over_the_year_end(self):
         ledger = read(
             "Trial Balance\n,Nov 2025,,Dec 2025,,Jan 2026,\n"
@@ -290,7 +333,16 @@ class Reports(Case):
     def test_a_trial_balance_gives_a_journal_its_balances(self):
         balances = "Trial Balance\nAs of January 31, 2026\n,Debit,Credit\nChecking,1000,\n"
         balances += "Equity,,100\nSales:Freight,,900\n"
-        self.assertEqual(read(LEDGER, balances).opening, {"Checking": 10_000, "Equity": -10_000})
+        xero = balances.replace(",Debit,Credit", "Account,Debit - Year to date,YTD Credit")
+        for text in (balances, xero):
+            self.assertEqual(read(LEDGER, text).opening, {"Checking": 10_000, "Equity": -10_000})
+
+    def test_an_iif_leaves_out_estimates_and_orders(self):
+        columns = "TRNSTYPE\tDATE\tACCNT\tAMOUNT\n"
+        entry = "TRNS\t{0}\t1/25/26\t{1}\t-1200.5\nSPL\t{0}\t\tRent\t1200.5\nENDTRNS\n"
+        text = f"Exported today\n!TRNS\t{columns}!SPL\t{columns}"
+        text += entry.format("PURCHORD", "Purchase Orders") + entry.format("CHECK", "Checking")
+        self.assertEqual(changes(read(text)), RENT)
 
     def test_an_iif_account_list_gives_types_and_quoted_balances(self):
         ledger = read(

@@ -192,3 +192,21 @@ class GeneralLedger(unittest.TestCase):
         ledger = read_books([made.text_file(text)])
         self.assertEqual(ledger.change["Rent"], {"2026-08": 500})
         self.assertEqual(ledger.accounts["Rent"].code, "6000")
+        later = made.text_file(text.replace("Aug", "Sep").replace("9/2/", "8/30/"), "later.csv")
+        both = read_books([made.text_file(text), later])
+        self.assertEqual(both.change["Rent"], {"2026-08": 500, "2026-09": 500})
+
+    def test_xeros_running_balance_alone_gives_no_opening_balances(self):
+        text = (
+            "General Ledger Detail\nDate,Source,Description,Debit,Credit,Running Balance\n"
+            "Bank\n5 Jan 2026,Spend Money,Quay,,9,-9\nTotal Bank,,,,9,-9\n"
+            "Rent\n5 Jan 2026,Spend Money,Quay,9,,9\nTotal Rent,,,9,,9\n"
+        )
+        self.assertIsNone(read_books([made.text_file(text)]).opening)
+        text += "Loan\nOpening Balance,,,,5,5\nNo transactions within this period\n"
+        text += "Closing Balance,,,,5,5\n"
+        self.assertEqual(read_books([made.text_file(text)]).opening, {"Loan": -500})
+
+    def test_a_memo_in_a_journal_is_no_opening_balance(self):
+        text = "Date,Memo,Account,Debit,Credit\n2026-01-05,,Rent,5,\n,,Checking,,5\n"
+        self.assertIsNone(read_books([made.text_file(text + ",Opening balance,Rent,,\n")]).opening)

@@ -1,10 +1,11 @@
 """Reads what accounting systems export, and proves each import.
 
-table, workbook      any file as rows of text
-layouts, recognise   which row is the header, and what the file is
-rows, transactions, totals, outline      ledgers and journals
-budgets, balances, charts                budgets, reports by month and account lists
-signs, kinds, reports, merge, imports    sides, account types, and the files as one set of books
+table, workbook, formulas                          any file as rows of text
+layouts, recognise                                 which row is the header, and what the file is
+amounts, dates, names                              cells
+transactions, rows, movements, totals, outline     ledgers and journals
+budgets, balances, charts, iif                     budgets, reports by month and account lists
+imports, merge, signs, kinds, reports              the files as one set of books
 """
 
 from collections.abc import Sequence

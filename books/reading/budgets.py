@@ -1,15 +1,16 @@
 """Reports with a figure an account a month: budgets, wide or long, and profit and loss."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import add, sub
 from typing import NamedTuple
 
 from books.ledger import Account, Type, first_day, last_day, parents
 from books.reading import names
+from books.reading.amounts import is_blank, read_amounts
 from books.reading.dates import month_named, months_named, span_named
 from books.reading.extract import Extract, Holds, Options
-from books.reading.figures import CURRENCY_ASSUMED, is_blank, read_figures
 from books.reading.layouts import DOTTED, Table, key
 from books.reading.outline import TOTAL, Outline, Section, total_in
 from books.words import counted
@@ -17,12 +18,13 @@ from books.words import counted
 BUDGET_CELLS_MAX = 5_000_000
 NUMBERING = (DOTTED,)
 COMPUTED = re.compile(
-    r"(gross|net|operating)( operating| other| ordinary)?"
+    r"(total )?(gross|net|operating)( operating| other| ordinary)?"
     r" (profit|income|loss|revenue|earnings|margin|surplus)\b.{0,20}|ebitda|ordinary income/expense"
-    r"|net",
+    r"|(total )?(net|(profit|surplus)(\W+(or )?(loss|deficit)\W?)?)",
     re.I,
 )
-ACTUALS = r"profit (and|&) loss|income statement|statement of activit|p ?& ?l\b"
+ACTUALS = r"profit ?(and|&)? ?loss|income ?statement|statement of activit|\bp ?(&|and|n) ?l\b"
+SCENARIOS = ("actual", "actuals", "forecast")
 
 
 class Line(NamedTuple):
@@ -55,15 +57,23 @@ def measures(table: Table, months: dict[int, str]) -> dict[str, dict[int, str]]:
     return found
 
 
+def _budgets_beside(table: Table, months: dict[int, str]) -> dict[int, str]:
+    """In one header row, Desktop heads the actuals with their month, and then comes `Budget`."""
+    after = dict(enumerate(table.header[1:]))
+    return {at + 1: month for at, month in months.items() if key(after.get(at, "")) == "budget"}
+
+
 def read_wide(table: Table, options: Options) -> Iterator[Extract]:
     months = month_columns(table)
     if parts := measures(table, months):
         kinds: dict[str, Holds] = {"budget": "budget", "actual": "summary"}
         for part in sorted(parts.keys() & kinds.keys(), reverse=True):
             yield _read(table, options, parts[part], "Budget vs. Actuals", kinds[part], skip=1)
+    elif beside := _budgets_beside(table, months):
+        yield _read(table, options, beside, "Budget vs. Actuals", "budget")
     elif table.says("balance sheet|cash flow"):
         raise table.fault(1, "this is a statement of balances. Export the General Ledger instead")
-    elif (table.says(ACTUALS) or re.search("profit", table.name, re.I)) and not is_budget(table):
+    elif _is_actuals(table):
         yield _read(table, options, months, "Profit and Loss by Month", "summary")
     else:
         yield _read(table, options, months, "budget by month", "budget")
@@ -71,6 +81,11 @@ def read_wide(table: Table, options: Options) -> Iterator[Extract]:
 
 def is_budget(table: Table) -> bool:
     return table.says("budget") or "budget" in table.name.lower()
+
+
+def _is_actuals(table: Table) -> bool:
+    named = re.search(f"profit|{ACTUALS}", re.sub("[-_+]", " ", table.name), re.I)
+    return bool(named or table.says(ACTUALS)) and not is_budget(table)
 
 
 def read_lines(
@@ -82,8 +97,7 @@ def read_lines(
         raise table.fault(table.line, f"a report has at most {BUDGET_CELLS_MAX:,} figures")
     texts = [cells[at] for _, cells in rows for at in columns]
     places = [line for line, _ in rows for _ in columns]
-    assumed = options.currency or CURRENCY_ASSUMED
-    values, currency = read_figures(table, texts, places, assumed, rounded)
+    values, currency = read_amounts(table, texts, places, options.assumed, rounded)
     figures = [None if is_blank(t) else value for t, value in zip(texts, values, strict=True)]
     named = [table.columns[role] for role in ("title", "account", "name") if table.has(role)][:1]
     unnamed = [at for at in range(min(columns)) if not table.header[at].strip()]
@@ -92,10 +106,8 @@ def read_lines(
         at = next((at for at in (*named, *unnamed, 0) if cells[at].strip()), 0)
         indent = 100 * unnamed.index(at) if at in unnamed else 0
         indent += len(cells[at]) - len(cells[at].lstrip())
-        try:
+        with table.reading(line):
             account = names.account_named(cells[at], NUMBERING, table.cell(cells, "code"))
-        except ValueError as error:
-            raise table.fault(line, error) from None
         type = names.stated_type(table.cell(cells, "type", "kind"))
         own = figures[count * len(columns) : (count + 1) * len(columns)]
         lines.append(Line(line, account._replace(type=_broad(type)), indent, own))
@@ -120,10 +132,25 @@ def _read(
         )
     if not any(any(figures.values()) for figures in book.monthly.values()) and not skip:
         raise table.fault(table.line, "every amount is zero or blank")
+    if not book.proved:
+        _drop_subtotals(book)
     book.first, book.last = first_day(min(months.values())), last_day(max(months.values()))
     if span := span_named(table.header[max(months)]) or table.span:
         book.last = min(book.last, span[1]) if holds == "summary" else book.last
     return book
+
+
+def _drop_subtotals(book: Extract) -> None:
+    """With no printed totals, a parent's row that is the sum of its children's is their total."""
+    below: dict[str, list[dict[str, int]]] = defaultdict(list)
+    for path in sorted(book.monthly, key=lambda path: -path.count(":")):
+        own, under = book.monthly[path], below[path]
+        months = set(own).union(*under)
+        if under[1:] and all(own.get(m, 0) == sum(u.get(m, 0) for u in under) for m in months):
+            del book.monthly[path]
+        else:
+            for parent in parents(path):
+                below[parent].append(own)
 
 
 class _Tree:
@@ -136,10 +163,8 @@ class _Tree:
         self._breaks = {tuple(self._sums[0])} if lines else set()
         self._checked = 0
         for line in lines:
-            try:
+            with table.reading(line.line):
                 self._take(line)
-            except ValueError as error:
-                raise table.fault(line.line, error) from None
         if self._checked:
             book.proved.append(f"{counted(self._checked, 'printed total')} matched.")
 
@@ -209,9 +234,10 @@ def read_long(table: Table, options: Options) -> Extract:
         and (table.cell(cells, "period", "date") or not any(map(TOTAL.match, cells)))
         and not TOTAL.fullmatch(table.cell(cells, "period", "date"))
     ]
+    if any("budget" in map(key, cells) for _, cells in rows):  # a column names each row's scenario
+        rows = [(line, cells) for line, cells in rows if set(map(key, cells)).isdisjoint(SCENARIOS)]
     texts, lines = [table.cell(cells, amount) for _, cells in rows], [line for line, _ in rows]
-    assumed = options.currency or CURRENCY_ASSUMED
-    values, currency = read_figures(table, texts, lines, assumed, rounded=True)
+    values, currency = read_amounts(table, texts, lines, options.assumed, rounded=True)
     if not any(values):
         raise table.fault(table.line, "every amount is zero or blank")
     periods = [_period(table, cells) for _, cells in rows]
@@ -219,13 +245,11 @@ def read_long(table: Table, options: Options) -> Extract:
     book = Extract(table.name, "budget, a row a month", "budget", currency=currency, sided=False)
     spelled: dict[str, str] = {}
     for (line, cells), period, value in zip(rows, periods, values, strict=True):
-        try:
+        with table.reading(line):
             text, code = table.cell(cells, "title", "account"), table.cell(cells, "code")
             account = names.account_named(text, NUMBERING, code)
             if not account.path or period not in months:
                 raise ValueError(f"{period[:40]!r} is not a month" if text else "it has no account")
-        except ValueError as error:
-            raise table.fault(line, error) from None
         _add(book, spelled, account, {months[period]: value})
     book.first, book.last = first_day(min(months.values())), last_day(max(months.values()))
     return book

@@ -9,6 +9,7 @@ from books.ledger import Account, Ledger, Posting, Source
 from books.reading.table import File
 
 T = TypeVar("T")
+CURRENCY_ASSUMED = "USD"
 Holds = Literal["ledger", "accounts", "budget", "summary", "balances", "checklist"]
 
 
@@ -26,6 +27,10 @@ class Options(NamedTuple):
         if dates not in (None, "", "day-first", "month-first"):
             raise ValueError(f"dates is day-first or month-first, not {dates!r}")
         return cls(currency.upper(), dates == "day-first" if dates else None)
+
+    @property
+    def assumed(self) -> str:
+        return self.currency or CURRENCY_ASSUMED
 
 
 class Read(NamedTuple):
@@ -90,6 +95,6 @@ class Extract:
         ]
 
 
-def listed(names: list[str], most: int = 4) -> str:
+def some_of(names: list[str], most: int = 4) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(name[:80] for name in names[:most]) + rest

@@ -69,7 +69,7 @@ def evaluate(
 @lru_cache(1024)
 def column_index(letters: str) -> int:
     index = 0
-    for letter in letters:
+    for letter in letters[:4]:
         index = index * 26 + ord(letter) - ord("A") + 1
     return index - 1
 

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from books import checklist_file
-from books.reading.extract import Extract, Options, Read
-from books.reading.figures import CURRENCY_ASSUMED
+from books.reading.extract import CURRENCY_ASSUMED, Extract, Options, Read
 from books.reading.merge import Merge
 from books.reading.recognise import extracts
 from books.reading.table import File
@@ -21,7 +20,7 @@ def read_all(imports: Sequence[Sequence[File]], options: Options) -> Read:
     with _collector_paused():
         read = {file: _read(file, options) for files in imports for file in files}
         currency = options.currency or _main_currency([e for own in read.values() for e in own])
-        if currency != (options.currency or CURRENCY_ASSUMED):  # files that name none are in it
+        if currency != options.assumed:  # files that name none are in it
             for file, own in read.items():
                 if not all(extract.currency == currency for extract in own):
                     read[file] = _read(file, options._replace(currency=currency))

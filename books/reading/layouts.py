@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -34,8 +35,10 @@ HEADINGS = {
     "description": "description, trans description, transaction description, line description,"
     " narration, narrative, details, particulars",
     "memo": "memo description, memo, comment, notes, note",
-    "debit": "debit, debits, debit amount, debit amt, dr, dr amount, amount debit",
-    "credit": "credit, credits, credit amount, credit amt, cr, cr amount, amount credit",
+    "debit": "debit year to date, ytd debit, debit, debits, debit amount, debit amt, dr, dr amount,"
+    " amount debit",
+    "credit": "credit year to date, ytd credit, credit, credits, credit amount, credit amt,"
+    " cr, cr amount, amount credit",
     "amount": "value num, amount num, amount, net amount, signed amount, amt, value, net",
     "budget": "budget, budget amount, budgeted, budgeted amount, plan, planned",
     "balance": "balance, running balance",
@@ -49,7 +52,6 @@ DOTTED = r"(?P<code>[\w.-]{1,12}) · (?P<name>.+)"
 DASHED = r"(?P<code>[A-Z]{0,3}\d[\w.-]{0,11}) [-–] (?P<name>.+)"
 BRACKETED = r"(?P<name>.+) \((?P<code>[A-Z]{0,3}\d[\w.-]{0,11})\)"
 SPACED = r"(?P<code>\d[\d.-]{2,11}) (?P<name>.+)"
-XERO = (DASHED, BRACKETED)
 
 
 class Layout(NamedTuple):
@@ -63,6 +65,7 @@ class Layout(NamedTuple):
     labelled: bool = False  # balances are rows like any other, told by their description
 
 
+XERO = Layout("Xero Account Transactions", "", (DASHED, BRACKETED), " - ", converted=True)
 LAYOUTS = (
     Layout("hledger print", "txnidx", name_ends="|", signed=True, whole=True),
     Layout("GnuCash transactions", "amount num", signed=True, whole=True),
@@ -71,10 +74,10 @@ LAYOUTS = (
     ),
     Layout("Sage 50 journal", "account id, trans description", name_ends=" - "),
     Layout("NetSuite General Ledger", "document number, type, debit", (DASHED,), converted=True),
-    Layout("Xero Account Transactions", "source, description, debit", XERO, " - "),
-    Layout("Xero Account Transactions", "source, reference, debit", XERO, " - "),
-    Layout("Xero Account Transactions", "source, running balance", XERO, " - "),
-    Layout("Xero Journal Report", "journal id, account code", XERO, " - "),
+    XERO._replace(headings="source, description, debit"),
+    XERO._replace(headings="source, reference, debit"),
+    XERO._replace(headings="source, running balance"),
+    XERO._replace(name="Xero Journal Report", headings="journal id, account code"),
     Layout("QuickBooks Desktop Journal", "trans #", converted=True),
     Layout("QuickBooks Online General Ledger", "transaction type, num, balance", converted=True),
     Layout("QuickBooks Online Journal", "transaction type, num, debit", converted=True),
@@ -166,6 +169,16 @@ class Table:
 
     def fault(self, line: int, cause: object) -> Unreadable:
         return Unreadable.at(self.name, line, cause)
+
+    @contextmanager
+    def reading(self, line: int) -> Iterator[None]:
+        """Puts the file and line on a `ValueError`."""
+        try:
+            yield
+        except Unreadable:
+            raise
+        except ValueError as error:
+            raise self.fault(line, error) from None
 
 
 def key(heading: str) -> str:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from books.ledger import Account, Ledger, Posting, Type
 from books.reading import kinds, names, reports
-from books.reading.extract import Extract, listed
+from books.reading.extract import Extract, some_of
 from books.reading.signs import prove_balance
 from books.reading.table import Unreadable
 from books.words import counted
@@ -135,7 +135,7 @@ class Merge:
         if foreign:
             yield (
                 f"Totals are in {self._currency}, and leave out {counted(len(foreign), 'posting')}"
-                f" in {listed(sorted({posting.currency for posting in foreign}))}."
+                f" in {some_of(sorted({posting.currency for posting in foreign}))}."
             )
         reached = None
         for first, last in sorted(book.span for book in self._books):
@@ -149,7 +149,7 @@ class Merge:
         guessed = [p for p in guessed if names.class_named(p.partition(":")[0]) is Type.UNKNOWN]
         if guessed:
             yield (
-                f"No file gives a type for {listed(guessed)}, so types were judged from names and"
+                f"No file gives a type for {some_of(guessed)}, so types were judged from names and"
                 " postings. Add the account list to be sure of cash and variances."
             )
 
@@ -181,7 +181,7 @@ class Merge:
         if moved := [path for path in paths if old[path] != new[path] and path not in yearly]:
             self._warnings.append(
                 f"{newest.name} opens with balances that the earlier postings do not lead to, in"
-                f" {listed(moved)}. Its balances are used. Export the earlier months again."
+                f" {some_of(moved)}. Its balances are used. Export the earlier months again."
             )
         opening = {path: (old if path in yearly else new)[path] for path in paths}
         return {path: figure for path, figure in opening.items() if figure}

@@ -25,6 +25,7 @@ STATED = (
     (Type.LOAN, r"long.?term liab|non.?current liab|ltliab|termliab|^loan"),
     (Type.LIABILITY, r"liab|deferred rev|deferrev|^sales tax|^gst|^vat|historical|rounding|unpaid"),
     (Type.ASSET, r"asset|inventory|prepay|deferred exp|accumulated|^fixed|^(non)?current$|^stock$"),
+    (Type.ASSET, r"^mutual$|^tracking$"),
     (Type.EQUITY, r"equity|retained|^capital"),
     (Type.EXPENSE, r"expen[sd]|cost|cogs|overhead|depreciat|^(ex)?exp$"),
     (Type.INCOME, r"income|revenue|^sales$|turnover|^(ex)?inc$"),

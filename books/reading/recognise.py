@@ -1,14 +1,16 @@
 """Tells what a file is by its content, and hands it to the reader for that."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from books.exports import csv_text
 from books.reading import budgets
 from books.reading.balances import read_trial_balance
-from books.reading.charts import read_chart, read_iif
+from books.reading.charts import read_chart
 from books.reading.dates import MONTHS, is_date, month_named, months_named
-from books.reading.extract import Extract, Options, listed
+from books.reading.extract import Extract, Options, some_of
+from books.reading.iif import read_iif
 from books.reading.layouts import FLAT, Table
 from books.reading.names import ACCOUNT_CHARACTERS_MAX, FLOWS, suggested_type
 from books.reading.table import COLUMNS_MAX, File, Row, Sheet, Unreadable, sheets
@@ -44,7 +46,7 @@ def extracts(file: File, options: Options, is_checklist: Callable[[File], bool])
     if not found:
         raise _unrecognised(file, unknown[0][1] if unknown else [])
     if skipped:
-        found[0].warnings.append(f"Nothing was read from {listed(skipped)}.")
+        found[0].warnings.append(f"Nothing was read from {some_of(skipped)}.")
     return found
 
 
@@ -65,7 +67,7 @@ def _head_of(file: File, tables: Sequence[Table]) -> File:
 
 def _read(sheet: Sheet, tables: Sequence[Table], options: Options) -> Iterator[Extract]:
     """Layouts whose header leaves no doubt."""
-    if tables and tables[0].header[0].startswith("!") and len(tables[0].header) > 1:
+    if any(re.fullmatch(r"\s*![A-Za-z]+\s*", table.header[0]) for table in tables):
         yield from read_iif(sheet, options)
         return
     for table in tables:
@@ -132,7 +134,7 @@ def _unrecognised(file: File, tables: Sequence[Table]) -> Unreadable:
     table = max(tables, key=lambda table: len(table.columns))
     needs = {"the date": ("date",), "the account": ACCOUNT, "the amount": ("amount",)}
     missing = [words for words, roles in needs.items() if not table.has(*roles)]
-    headings = listed([text.strip() for text in table.header if text.strip()], 12)
+    headings = some_of([text.strip() for text in table.header if text.strip()], 12)
     return table.fault(
         table.line,
         f"no column is headed as {' or '.join(missing) or 'expected'} (the row has {headings})."

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from books.ledger import Account, Posting, Type, last_day, month_of
 from books.reading import kinds, names
-from books.reading.extract import Extract, listed
+from books.reading.extract import Extract, some_of
 from books.reading.table import Unreadable
 from books.words import counted
 from money import Money
@@ -22,12 +22,12 @@ def place(report: Extract, accounts: dict[str, Account], currency: str) -> None:
             report.monthly.pop(path, None)
             del report.accounts[path]
             report.warnings.append(
-                f"{path} is left out, since it could be {listed(others)}. Write its full name."
+                f"{path} is left out, since it could be {some_of(others)}. Write its full name."
             )
     report.rename({path: others[0] for path, others in found.items() if len(others) == 1})
     new = {path: one for path, one in report.accounts.items() if path not in accounts}
     if new and accounts and report.holds == "budget":
-        report.warnings.append(f"The books have no account named {listed(list(new))}.")
+        report.warnings.append(f"The books have no account named {some_of(list(new))}.")
     known = {path: one for path, one in accounts.items() if not one.guessed}
     accounts |= kinds.typed(known | new, (), {}) | accounts
     for path, account in report.accounts.items():
@@ -88,7 +88,7 @@ def compare(report: Extract, books: Sequence[Extract], currency: str) -> None:
     ]
     gaps = [f"{path} in {month} by {Money(gap, currency)}" for path, month, gap in figures if gap]
     if gaps:
-        report.warnings.append(f"It differs from the ledger, which is used: {listed(gaps)}.")
+        report.warnings.append(f"It differs from the ledger, which is used: {some_of(gaps)}.")
     elif figures:
         report.proved.append(f"{counted(len(figures), 'figure')} matched the ledger.")
     else:

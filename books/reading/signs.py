@@ -12,7 +12,7 @@ from itertools import accumulate, compress, product
 from operator import attrgetter, mul, ne
 
 from books.ledger import Posting, Type, total
-from books.reading.extract import Extract, listed
+from books.reading.extract import Extract, some_of
 from books.reading.names import FLOWS, suggested_type
 from books.reading.table import Unreadable
 from books.words import counted
@@ -46,6 +46,11 @@ def prove_balance(book: Extract, types: Mapping[str, Type]) -> None:
     elif book.partial or (days and _is_one_sided(book, types, days)):
         book.one_sided, book.partial = not book.partial, True
         book.warnings.append("Some postings have no other side, so no balance could be proved.")
+    elif len(days) > 1 and not entries and _is_off_every_day(book, days):
+        raise Unreadable(
+            f"{book.name} balances on no day, so it seems to hold one line of each transaction."
+            " Export the General Ledger or the Journal, for all accounts."
+        )
     else:
         raise _out_of_balance(book, (entries or days)[0])
 
@@ -92,12 +97,15 @@ def _out_of_balance(book: Extract, group: Sequence[Posting]) -> Unreadable:
     return Unreadable.at(book.name, first.row, f"{cause}. A row is wrong or missing")
 
 
+def _is_off_every_day(book: Extract, faults: Sequence[object]) -> bool:
+    return not book.sectioned and len(faults) == len(set(map(DAY, book.postings)))
+
+
 def _is_one_sided(book: Extract, types: Mapping[str, Type], faults: Sequence[object]) -> bool:
     """Whether it is a list of income and expenses, with no bank or other side. If so, and its
     amounts have no side, income becomes a credit."""
     found = {path: types.get(path) or suggested_type(path)[0] for path in book.accounts}
-    every_day = len(faults) == len(set(map(DAY, book.postings)))
-    if book.sectioned or not every_day or any(type not in FLOWS for type in found.values()):
+    if not _is_off_every_day(book, faults) or any(type not in FLOWS for type in found.values()):
         return False
     if not book.sided:
         income = {path for path, type in found.items() if type is Type.INCOME}
@@ -122,7 +130,7 @@ def _take_sides(book: Extract, types: Mapping[str, Type]) -> bool:
     if unknown and book.sectioned and (faults or doubtful):
         raise Unreadable(
             f"{book.name} writes each amount as positive when its account grows, and does not show"
-            f" whether that is a debit or a credit for {listed(doubtful or unknown)}. Give the"
+            f" whether that is a debit or a credit for {some_of(doubtful or unknown)}. Give the"
             " Account List with it, or export the report with Debit and Credit columns. If you"
             " did, check that the report covers all accounts."
         )

@@ -18,10 +18,9 @@ SEPARATORS = ",;\t|"
 SAMPLE_BYTES = 32_768
 BLOCK_ROWS = 256  # few enough to stay in the processor's cache
 
-# Text is UTF-8, but QuickBooks Desktop writes Windows-1252. These open its IIF files and its
-# reports, and part an account's number from its name.
-DESKTOP_STARTS = (b"!HDR\t", b"!ACCNT\t", b"!TRNS\t", b',"Trans #",', b'"Trans #",', b',"Type",')
-DESKTOP_DOT = b" \xb7 "
+# Text is UTF-8, but QuickBooks Desktop's formats are Windows-1252: IIF, which opens with a `!TAG`,
+# and its reports, known by their header or by the dot between an account's number and name.
+DESKTOP = rb'\A(?:"?![A-Za-z]+\b|,?"Trans #",|,"Type",)| \xb7 '
 
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "is an Excel 97 workbook or has a password. Save it as XLSX or CSV",
@@ -113,8 +112,7 @@ def _evidence(lines: list[bytes], separator: str) -> int:
 
 
 def _text_blocks(file: File, separator: str, spaced: bool) -> Iterator[Block]:
-    desktop = file.content.startswith(DESKTOP_STARTS) or DESKTOP_DOT in file.content[:SAMPLE_BYTES]
-    encoding = "cp1252" if desktop else "utf-8-sig"
+    encoding = "cp1252" if re.search(DESKTOP, file.content[:SAMPLE_BYTES]) else "utf-8-sig"
     text = io.TextIOWrapper(io.BytesIO(file.content), encoding, newline="")
     reader = csv.reader(text, delimiter=separator, skipinitialspace=spaced, strict=True)
     while True:

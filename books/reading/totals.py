@@ -16,24 +16,6 @@ from books.words import counted
 from money import Money
 
 
-class Printed(NamedTuple):
-    """A mark with its figures read. None is a blank."""
-
-    mark: Mark
-    debit: int | None  # or the amount, where there is one column
-    credit: int | None
-    balance: int | None
-
-    @property
-    def net(self) -> int | None:
-        blank = self.debit is None and self.credit is None
-        return None if blank else (self.debit or 0) - (self.credit or 0)
-
-    def level(self, sign: int) -> int | None:
-        """The balance that the row states, given the sign of the balance column."""
-        return self.net if self.net or self.balance is None else sign * self.balance
-
-
 class Reading(NamedTuple):
     opening: int
     closing: int | None
@@ -53,8 +35,8 @@ class Sums:
     def net(self, start: int, end: int) -> int:
         return self._debits[end] - self._debits[start] - self._credits[end] + self._credits[start]
 
-    def fits(self, start: int, total: Printed) -> bool:
-        end = total.mark.position
+    def fits(self, start: int, total: Mark) -> bool:
+        end = total.position
         if total.debit is not None and total.credit is not None:
             gross = self._debits[end] - self._debits[start]
             if total.debit and total.credit and gross != total.debit:
@@ -64,21 +46,21 @@ class Sums:
     def begin(self, position: int) -> None:
         self._breaks.add((self._debits[position], self._credits[position]))
 
-    def check(self, total: Printed) -> None:
+    def check(self, total: Mark) -> None:
         """A total that names no account must add up the rows since some heading or total."""
-        end = total.mark.position
-        self.begin(end)
-        before = self._debits[end] - (total.debit or 0), self._credits[end] - (total.credit or 0)
+        debits, credits = self._debits[total.position], self._credits[total.position]
+        self._breaks.add((debits, credits))
+        before = debits - (total.debit or 0), credits - (total.credit or 0)
         if before not in self._breaks and not self.fits(0, total):
             raise self.mismatch(total)
-        self.checked += total.net is not None
+        self.checked += total.debit is not None or total.credit is not None
 
-    def mismatch(self, total: Printed, start: int | None = None) -> Unreadable:
+    def mismatch(self, total: Mark, start: int | None = None) -> Unreadable:
         printed = " and ".join(self.shown(n) for n in (total.debit, total.credit) if n is not None)
         cause = f"the printed total, {printed}, is not the sum of its rows"
         if start is not None:
-            cause += f", which come to {self.shown(self.net(start, total.mark.position))}"
-        return self._table.fault(total.mark.line, f"{cause}. A row was changed, added or lost")
+            cause += f", which come to {self.shown(self.net(start, total.position))}"
+        return self._table.fault(total.line, f"{cause}. A row was changed, added or lost")
 
     def shown(self, minor: int) -> str:
         return f"{Money(minor, self._currency).major:,}"
@@ -87,21 +69,17 @@ class Sums:
 class Sections:
     """A ledger that lists one account after another."""
 
-    def __init__(self, table: Table, marks: Sequence[Printed], sums: Sums, rows: int) -> None:
+    def __init__(self, table: Table, marks: Sequence[Mark], sums: Sums, rows: int) -> None:
         self._table, self._sums, self._outline = table, sums, Outline()
         self._current: Section | None = None
-        self._openings: dict[Section, Printed] = {}
-        self._closings: dict[Section, Printed] = {}
-        self._headings: dict[Section, Printed] = {}
-        self.grand_total: Printed | None = None
-        self._to_come = Counter(self._likeness(one) for one in marks if one.mark.kind == "total")
-        for printed in marks:
-            try:
-                self._take(printed)
-            except Unreadable:
-                raise
-            except ValueError as error:
-                raise table.fault(printed.mark.line, error) from None
+        self._openings: dict[Section, Mark] = {}
+        self._closings: dict[Section, Mark] = {}
+        self._headings: dict[Section, Mark] = {}
+        self.grand_total: Mark | None = None
+        self._to_come = Counter(self._likeness(one) for one in marks if one.kind == "total")
+        for mark in marks:
+            with table.reading(mark.line):
+                self._take(mark)
         self._end(rows)
         self.all = list(self._outline.walk())
         if any(section.totalled for section in self.all):
@@ -110,37 +88,35 @@ class Sections:
                     cause = f"{section.account.path!r} has no total. The file may be cut short"
                     raise table.fault(section.line, cause)
 
-    def _take(self, printed: Printed) -> None:
-        mark, section = printed.mark, self._current
-        blank = printed.net is None
+    def _take(self, mark: Mark) -> None:
+        section = self._current
+        blank = mark.net is None
         if mark.kind == "total" and (candidates := self._outline.candidates(mark.label)):
             self._end(mark.position)
-            alike = self._to_come[likeness := self._likeness(printed)]
+            alike = self._to_come[likeness := self._likeness(mark)]
             self._to_come[likeness] -= 1
-            if not self._outline.close(
-                mark.label, lambda s: self._sums.fits(s.start, printed), alike
-            ):
-                raise self._sums.mismatch(printed, candidates[0].start)
+            if not self._outline.close(mark.label, lambda s: self._sums.fits(s.start, mark), alike):
+                raise self._sums.mismatch(mark, candidates[0].start)
             self._sums.checked += not blank
         elif mark.kind == "heading" or (mark.kind == "total" and mark.label and blank):
             self._end(mark.position)
             account = account_named(mark.text or mark.label, self._table.layout.numbering)
             self._current = self._outline.open(account, mark.line, mark.position)
-            self._headings[self._current] = printed
+            self._headings[self._current] = mark
         elif mark.kind == "total" or (mark.kind == "movement" and self._table.layout.labelled):
-            self._sums.check(printed)
-            if mark.kind == "total" and self._sums.fits(0, printed) and not blank:
-                self.grand_total = printed
+            self._sums.check(mark)
+            if mark.kind == "total" and self._sums.fits(0, mark) and not blank:
+                self.grand_total = mark
         elif mark.kind == "opening" and section and section.start == mark.position:
-            self._openings.setdefault(section, printed)
+            self._openings.setdefault(section, mark)
         elif mark.kind == "closing" and section:
-            self._closings[section] = printed
+            self._closings[section] = mark
         self._sums.begin(mark.position)
 
-    def _likeness(self, total: Printed) -> tuple[str, int]:
+    def _likeness(self, total: Mark) -> tuple[str, int]:
         """Totals that could close the same heading share its name and the sum of all above it."""
-        above = self._sums.net(0, total.mark.position) - (total.net or 0)
-        return name_key(total.mark.label), above
+        above = self._sums.net(0, total.position) - (total.net or 0)
+        return name_key(total.label), above
 
     def _end(self, position: int) -> None:
         if self._current and self._current.end is None:
@@ -171,11 +147,13 @@ class Sections:
         if proved:
             accounts = counted(proved, "account")
             book.proved.append(f"Opening plus movement equals closing in {accounts}.")
-        if opening or self._openings or (balances and self._table.says("general ledger")):
+        # These leave out an opening balance of zero. Xero's running balance may start from nothing.
+        opens = self._table.says("general ledger") and "Xero" not in book.layout
+        if opening or self._openings or (balances and opens):
             book.opening = opening
 
     def _read(
-        self, section: Section, stated: Printed | None, running: Sequence[int | None], sign: int
+        self, section: Section, stated: Mark | None, running: Sequence[int | None], sign: int
     ) -> Reading:
         """The section's balances if its balance column is the amounts' running sum times `sign`."""
         first, end, net = section.start, section.end or 0, self._sums.net

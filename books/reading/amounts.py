@@ -14,13 +14,13 @@ from books.reading.layouts import Table
 from language.amounts import Ambiguous, currencies_of, parse_amount
 from money import AMOUNT_DIGITS_MAX, places
 
-CURRENCY_ASSUMED = "USD"
 ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\n"))
-FLOAT_NOISE = Decimal("0.001")  # of a minor unit: a workbook holds 4736.47 as 4736.469999999999
+SCALES = {3: r"\bin thousands\b|([$£€(] ?['’]?|(^|\s)['’])000['’]?s?\b", 6: r"\bin millions\b"}
+FLOAT_NOISE = Decimal("0.001")  # of a minor unit: a spreadsheet may save 4736.47 as 4736.4699999
 
 
-class Figures:
+class Amounts:
     def __init__(
         self, table: Table, texts: Sequence[str], line_of: Callable[[int], int], assumed: str
     ) -> None:
@@ -134,16 +134,17 @@ class Figures:
         return int(minor)
 
 
-def read_figures(
+def read_amounts(
     table: Table, texts: Sequence[str], lines: Sequence[int], assumed: str, rounded: bool = False
 ) -> tuple[list[int], str]:
-    """Amounts that must share a currency, and that currency if the file names it."""
-    figures = Figures(table, texts, lines.__getitem__, assumed)
-    if len(figures.currencies) > 1:
-        names = " and ".join(sorted(figures.currencies))
+    """A report's amounts, which must share a currency, and that currency if the file names it."""
+    amounts = Amounts(table, texts, lines.__getitem__, assumed)
+    if len(amounts.currencies) > 1:
+        names = " and ".join(sorted(amounts.currencies))
         raise table.fault(table.line, f"the amounts are in {names}, and must share a currency")
-    currency = next(iter(figures.currencies), "")
-    return figures.read(places(currency or assumed), rounded), currency
+    currency = next(iter(amounts.currencies), "")
+    zeros = next((zeros for zeros, words in SCALES.items() if table.says(words)), 0)
+    return amounts.read(places(currency or assumed) + zeros, rounded), currency
 
 
 def is_blank(text: str) -> bool:
