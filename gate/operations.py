@@ -44,6 +44,7 @@ class Shown(NamedTuple):
     rows: Sequence[tuple[str, str]] = ()  # its exact terms, whole: only a person is shown these
     card: str | None = None  # the card that shows it best,
     tool: str | None = None  # and the tool that fills that card when given its `id`
+    stop: str | None = None  # the tool that stops it once it is under way
 
 
 class Lifecycle(NamedTuple):

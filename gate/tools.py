@@ -114,7 +114,7 @@ def standing(gate: Gate, operation: Operation) -> Standing:
 
 def decision(gate: Gate, caller: Caller, operation: Operation) -> Decision:
     """An operation as its decision page shows it. An agent does not get the unmasked terms."""
-    title, rows, card, tool = gate.describe(operation)
+    title, rows, card, tool, _ = gate.describe(operation)
     why_not = gate.bar(caller, operation) if operation.status == "pending" else None
     shown: Decision = {
         **standing(gate, operation),  # type: ignore[typeddict-item]

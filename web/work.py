@@ -67,12 +67,16 @@ class Operations:
         self._find(caller, id)  # no task here asks the client anything: people answer on a page
 
     def cancel(self, caller: Caller, id: str) -> None:
-        def step() -> None:
+        def step() -> Operation:
             operation = self._gate.find(caller, id)
             if operation.status == "pending" and operation.person == caller.person:
-                self._gate.move(id, "cancelled", caller)
+                return self._gate.move(id, "cancelled", caller)
+            return operation
 
-        guard(self._gate, caller, "gate", "propose", lambda: self._gate.log.write(step))
+        left = guard(self._gate, caller, "gate", "propose", lambda: self._gate.log.write(step))
+        stop = self._gate.describe(left).stop
+        if stop and left.phase == "open" and left.person == caller.person:
+            self._tools[stop].run(caller, {"id": id})
 
     def wait(self, mark: int, seconds: float) -> int:
         return self._gate.log.wait(mark, seconds)
