@@ -28,10 +28,12 @@ class Commitment(NamedTuple):
 
     def all_terms(self) -> dict[str, str]:
         """Everything that a rule can name. Letter case never tells two terms apart."""
-        terms = {name: value.casefold() for name, value in self.terms.items()}
-        terms["counterparty"] = self.counterparty.casefold()
-        terms["currency"] = self.amount.currency.casefold()
-        terms["person"] = self.person.casefold()
+        _, amount, counterparty, given, person = self
+        terms = {}
+        for name, value in given.items():
+            terms[name] = value.casefold()
+        terms["counterparty"], terms["person"] = counterparty.casefold(), person.casefold()
+        terms["currency"] = amount.currency.casefold()
         return terms
 
 
@@ -40,6 +42,9 @@ class Total(NamedTuple):
 
     minor: int = 0
     operations: int = 0
+
+
+Totals = Mapping[str, tuple[int, int]]  # each a `Total`, by the id of its rule
 
 
 class Verdict(NamedTuple):
@@ -119,6 +124,10 @@ class Rule:
         ]
 
     @cached_property
+    def is_scoped(self) -> bool:
+        return any(self.scope)
+
+    @cached_property
     def total_name(self) -> str:
         """The same for all rules that limit the same running total."""
         return repr((self.kind, self.scope, self.per, self.hours, self.automatic_only))
@@ -129,8 +138,6 @@ class Rule:
         return {n: int((self.over or Decimal()).scaleb(n)) for n in (0, 2, 3)}
 
     def covers(self, terms: Mapping[str, str]) -> bool:
-        if not (self.when or self.unless or self.between):
-            return True
         when, unless, between = self.scope
         for name, values in when:
             if terms.get(name) not in values:
@@ -143,31 +150,37 @@ class Rule:
                 return False
         return True
 
-    def is_passed(self, amount: Money, totals: Mapping[str, Total]) -> bool:
-        if self.per is not None and self.id not in totals:
-            raise ValueError(f"it has no total by {' and '.join(self.per) or 'anything'}")
-        minor, operations = (0, 0) if self.per is None else totals[self.id]
+    def is_passed(self, minor: int, currency: str, totals: Totals) -> bool:
+        operations = 1
+        if self.per is not None:
+            earlier_minor, earlier_operations = totals[self.id]
+            minor, operations = minor + earlier_minor, operations + earlier_operations
         if self.over is None:
-            return self.count_over is None or operations + 1 > self.count_over
-        if self.currency not in (None, amount.currency):
-            raise ValueError(f"its limit is in {self.currency}, not {amount.currency}")
-        return minor + amount.minor > self._over_minor[places(amount.currency)]
+            return self.count_over is None or operations > self.count_over
+        if self.currency and self.currency != currency:
+            raise ValueError(f"its limit is in {self.currency}, not {currency}")
+        return minor > self._over_minor[places(currency)]
 
 
-def decide(commitment: Commitment, rules: Iterable[Rule], totals: Mapping[str, Total]) -> Verdict:
-    """The verdict, with the rules that settled it. `totals` holds running totals by rule id."""
-    if commitment.amount.minor < 0:
+def decide(commitment: Commitment, rules: Iterable[Rule], totals: Totals) -> Verdict:
+    """The verdict, with the rules that settled it."""
+    kind, (minor, currency) = commitment.kind, commitment.amount
+    if minor < 0:
         return Verdict("deny", (), ("A negative amount would lower the running totals.",))
-    terms = commitment.all_terms()
+    terms: Mapping[str, str] = {}
     matched: dict[Outcome, list[Rule]] = {}
     for rule in rules:
-        if rule.kind != commitment.kind or not rule.enabled:
+        if rule.kind != kind or not rule.enabled:
+            continue
+        if rule.is_scoped and not rule.covers(terms := terms or commitment.all_terms()):
             continue
         try:
-            if rule.covers(terms) and rule.is_passed(commitment.amount, totals):
+            if rule.is_passed(minor, currency, totals):
                 matched.setdefault(rule.verdict, []).append(rule)
+        except KeyError:
+            return _cannot(rule, f"it has no total by {' and '.join(rule.per or ['anything'])}")
         except ValueError as error:
-            return Verdict("deny", (rule.id,), (f"Rule {rule.id} cannot be applied: {error}.",))
+            return _cannot(rule, str(error))
     settling = matched.get("deny") or matched.get("ask") or matched.get("allow")
     if not settling:
         return Verdict("deny", (), ("No rule allows this.",))
@@ -178,6 +191,10 @@ def decide(commitment: Commitment, rules: Iterable[Rule], totals: Mapping[str, T
             rule.verdict, (*verdict.rules, rule.id), (*verdict.reasons, rule.words), approvers
         )
     return verdict
+
+
+def _cannot(rule: Rule, why: str) -> Verdict:
+    return Verdict("deny", (rule.id,), (f"Rule {rule.id} cannot be applied: {why}.",))
 
 
 def only_tightens(new: Rule, rules: Mapping[str, Rule]) -> bool:
@@ -196,4 +213,4 @@ def only_tightens(new: Rule, rules: Mapping[str, Rule]) -> bool:
 
 
 def _matches_all(rule: Rule, kind: str) -> bool:
-    return rule.kind == kind and rule.enabled and not any(rule.scope) and rule.limit is None
+    return rule.kind == kind and rule.enabled and not rule.is_scoped and rule.limit is None

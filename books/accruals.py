@@ -91,7 +91,7 @@ class Sums:
             self.pending = [op for op in gate.open_operations(KIND) if op.demo == demo]
             self._accounts = gate.log.state.totals.tally(BY_ACCOUNT)
             self._vendors = gate.log.state.totals.tally(BY_VENDOR)
-            self._held = {key: (*sums,) for key, sums in self._accounts.sums.items()}
+            self._held = self._accounts.sums.copy()
         self._by_account: dict[str, Mapping[str, int]] = {}
         # The gate's totals count what waits, and the books must not.
         self._waiting: Counter[str] = Counter()
@@ -126,7 +126,7 @@ class Sums:
     def of_vendor(self, period: str, account: str, vendor: str) -> tuple[int, int]:
         """What is posted, and what waits."""
         key = self._key(self._vendors, period, account, vendor)
-        return self._vendors.total(key, 0).minor - self._waiting[key], self._waiting[key]
+        return self._vendors.total(key, 0)[0] - self._waiting[key], self._waiting[key]
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -149,8 +149,6 @@ class Sums:
         terms = {"currency": self._currency, "period": period, "account": account, "vendor": vendor}
         return tally.key(terms, self._demo)
 
-    def _under(
-        self, prefix: str, sums: Mapping[str, list[int] | tuple[int, ...]]
-    ) -> dict[str, int]:
+    def _under(self, prefix: str, sums: Mapping[str, tuple[int, int]]) -> dict[str, int]:
         cut, waiting = len(prefix), self._waiting.get
         return {k[cut:]: own[0] - waiting(k, 0) for k, own in sums.items() if k.startswith(prefix)}

@@ -159,6 +159,7 @@ class EntryTools:
             demo=close.demo,
             detail=None if name == plain else {"vendor": name},
             repeat_of=repeat_of,
+            reply_only=True,
         )
         result = self._result(*proposal)
         if result["status"] == "posted" and terms["credit"] not in index.ledger.accounts:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 import audit
@@ -53,11 +53,14 @@ class Log:
     def now(self) -> int:
         return int(self._clock())
 
-    def write(self, step: Callable[[], T]) -> T:
+    def write(self, step: Callable[[], T], reply_only: bool = False) -> T:
         """Run `step`, which reads the state and appends, as one atomic and durable act.
 
         Where servers share the log, `step` runs again if another appended first, so it must
         have no other effect. A `write` inside a `write` is part of the outer one.
+
+        Every reply passes through `read`, which waits for the disk. With `reply_only`, that one
+        wait serves: the caller promises to act on nothing, so this need not wait as well.
         """
         if self._writer == threading.get_ident():
             return step()
@@ -76,7 +79,8 @@ class Log:
                 finally:
                     self._writer = 0
         finally:
-            self._sync(state)
+            if effects or not reply_only:
+                self._sync(state)
             for effect in effects:
                 effect()
 
@@ -133,6 +137,12 @@ class Log:
 
     def table(self, table: str) -> dict[str, Any]:
         return self.state.tables.get(table, {}).copy()
+
+    def memo(self, work: Callable[..., T], *given: Hashable) -> T:
+        """`work(*given)`, done once until a table changes. It must depend on nothing else."""
+        memos, key = self.state.memos, (work, given)
+        found: T = memos.get(key) or memos.setdefault(key, work(*given))
+        return found
 
     def record(self, seq: int) -> tuple[Head, Record]:
         return audit.unseal(self._lines.line(seq))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import policy
+from gate.cases import case_of
 from gate.operations import Operation
 from gate.totals import Totals
 from policy import Rule, Verdict
@@ -15,7 +16,7 @@ def verdicts(operations: Iterable[Operation], rules: Sequence[Rule]) -> list[Ver
     totals, found = Totals(lambda kind: ()), []
     for operation in operations:
         commitment = operation.commitment
-        facing = totals.facing(commitment, rules, operation.demo, operation.at)
+        facing = totals.facing(case_of(commitment, operation.demo), rules, operation.at)
         verdict = policy.decide(commitment, rules, facing)
         # What a person declined, or a vendor failed, would have been freed under any rules.
         stands = operation.phase != "freed" or operation.status == "refused"

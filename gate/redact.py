@@ -1,7 +1,7 @@
 """Keeps keys, tokens, card numbers and labelled one-time codes out of the log and of errors."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -30,17 +30,13 @@ CARD = re.compile(r"3[47]\d{13}|3[068]\d{12}|(?:2[2-7]|35|[456]\d)\d{14}(?:\d{3}
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         """`secrets` are the configured keys, which are removed wherever they turn up."""
-        self._term = lru_cache(maxsize=1024)(self.text)
+        self.term = lru_cache(maxsize=1024)(self.text)  # the same few come again and again
         self._secrets = [secret for secret in secrets if len(secret) >= SECRET_LENGTH_MIN]
 
     def text(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, REMOVED)
         return SENSITIVE.sub(_replacement, text) if WORTH_A_LOOK.search(text) else text
-
-    def terms(self, terms: Mapping[str, str]) -> dict[str, str]:
-        """The same accounts, vendors and periods come again and again, so they are remembered."""
-        return {name: self._term(value) for name, value in terms.items()}
 
     def value(self, value: T) -> T:
         """A JSON value as the log may hold it, and as replaying the log will give it back."""

@@ -15,6 +15,7 @@ import policy
 from audit import Record
 from gate import decisions
 from gate.callers import SERVER, Caller, NeedsPerson
+from gate.cases import Case, case_of
 from gate.desk import Desk
 from gate.log import Log
 from gate.operations import Lifecycle, Operation, Shown, first_seq
@@ -63,34 +64,38 @@ class Gate:
         demo: bool,
         detail: Mapping[str, Any] | None = None,
         repeat_of: str | None = None,
+        reply_only: bool = False,
     ) -> Proposal:
-        """Decide a commitment and record the verdict, be it a yes, a question or a refusal."""
+        """Decide a commitment and record the verdict, be it a yes, a question or a refusal.
+
+        `reply_only` is for a tool that then does nothing but reply: see `Log.write`.
+        """
         desk, life = self._lifecycles[commitment.kind]
         self.admit(caller, desk, "propose")
-        commitment = self._as_logged(caller, commitment)
-        digest = _digest(commitment, demo)
+        case = self._case(caller, commitment, demo)
+        kind, (minor, currency), counterparty, terms, person = case.commitment
 
         def step() -> Proposal:
             self.expire()
-            twin = self._twin(digest, repeat_of)
+            twin = self._twin(case.digest, repeat_of)
             if twin and twin.id != repeat_of:
                 return Proposal(twin, repeated=True)
-            verdict, now = self._judge(commitment, demo, digest), self.log.now()
+            verdict, now = self._judge(case), self.log.now()
             record = {
                 "id": self._mint(life),
                 "at": now,
-                "kind": commitment.kind,
-                "person": caller.person,
-                "minor": commitment.amount.minor,
-                "currency": commitment.amount.currency,
-                "counterparty": commitment.counterparty,
-                "terms": commitment.terms,
-                "digest": digest,
+                "kind": kind,
+                "person": person,
+                "minor": minor,
+                "currency": currency,
+                "counterparty": counterparty,
+                "terms": terms,
+                "digest": case.digest,
                 "demo": demo,
                 **_fields(verdict),
             }
             if verdict.outcome == "ask":
-                if self.log.state.pending.get(caller.person, 0) >= OPEN_DECISIONS_MAX:
+                if self.log.state.pending.get(person, 0) >= OPEN_DECISIONS_MAX:
                     raise ToolError(f"{OPEN_DECISIONS_MAX:,} decisions wait already. Answer some.")
                 record["expires_at"] = now + life.decision_seconds
             if repeat_of:
@@ -98,7 +103,7 @@ class Gate:
             status = life.moves["new", verdict.outcome]
             return Proposal(self._record(caller, life, "proposed", status, record, detail), False)
 
-        return self.log.write(step)
+        return self.log.write(step, reply_only)
 
     def answer(
         self,
@@ -140,16 +145,15 @@ class Gate:
 
     def preview(self, caller: Caller, commitment: Commitment, *, demo: bool) -> Verdict:
         """The verdict that `propose` would reach now. Nothing is held or recorded."""
-        commitment = self._as_logged(caller, commitment)
         with self.log.lock:
-            return self._judge(commitment, demo, _digest(commitment, demo))
+            return self._judge(self._case(caller, commitment, demo))
 
     def totals(self, commitment: Commitment, *, demo: bool) -> list[tuple[Rule, Total]]:
         """The running totals that a commitment like this would be added to."""
-        rules, terms = self._rules(commitment), commitment.all_terms()
+        rules, case = self._rules(commitment), case_of(commitment, demo)
         with self.log.lock:
-            totals = self.log.state.totals.facing(commitment, rules, demo, self.log.now())
-        return [(r, totals[r.id]) for r in rules if r.id in totals and r.covers(terms)]
+            totals = self.log.state.totals.facing(case, rules, self.log.now())
+        return [(r, Total(*totals[r.id])) for r in rules if r.id in totals and r.covers(case.terms)]
 
     def expire(self) -> None:
         """Silence is no: close the decisions whose time is up, and free their holds."""
@@ -270,24 +274,23 @@ class Gate:
                 return twin
         return None
 
-    def _judge(
-        self, commitment: Commitment, demo: bool, digest: str, itself: Operation | None = None
-    ) -> Verdict:
-        state, life = self.log.state, self._lifecycles[commitment.kind][1]
-        for first in state.twins.candidates(digest):
+    def _judge(self, case: Case, itself: Operation | None = None) -> Verdict:
+        commitment, state = case.commitment, self.log.state
+        life = self._lifecycles[commitment.kind][1]
+        for first in state.twins.open.get(case.digest, ()):
             if state.starting_at(first).status in life.open:
                 reason = "The same request is still unsettled, so it cannot be repeated yet."
                 return Verdict("deny", ("gate.unsettled",), (reason,))
         if life.objection and (objection := life.objection(commitment)):
             return Verdict("deny", (f"{life.kind}.objection",), (objection,))
         rules = self._rules(commitment)
-        totals = state.totals.facing(commitment, rules, demo, self.log.now(), itself)
+        totals = state.totals.facing(case, rules, self.log.now(), itself)
         return policy.decide(commitment, rules, totals)
 
     def _accept(
         self, caller: Caller, operation: Operation, detail: Mapping[str, Any] | None
     ) -> Operation:
-        again = self._judge(operation.commitment, operation.demo, operation.digest, operation)
+        again = self._judge(case_of(operation.commitment, operation.demo), operation)
         if again.outcome == "deny":
             return self._move(operation, "refused", caller, _fields(again), detail)
         # A rule changed since the question can add an approver. It never removes one.
@@ -346,21 +349,19 @@ class Gate:
         rules = self.rules.of_kind(commitment.kind)
         return [*rules, *life.extra_rules(commitment)] if life.extra_rules else rules
 
-    def _as_logged(self, caller: Caller, commitment: Commitment) -> Commitment:
+    def _case(self, caller: Caller, commitment: Commitment, demo: bool) -> Case:
+        """What is judged is what the log will hold: the caller's own, with secrets removed."""
         kind, amount, counterparty, terms, _ = commitment
         clean = self.log.redactor
-        return Commitment(kind, amount, clean.text(counterparty), clean.terms(terms), caller.person)
+        terms = dict(zip(terms, map(clean.term, terms.values())))  # noqa: B905
+        return case_of(
+            Commitment(kind, amount, clean.term(counterparty), terms, caller.person), demo
+        )
 
     def _mint(self, life: Lifecycle) -> str:
         seq = self.log.state.head.seq + 1
         secret = hashlib.blake2s(b"%d" % seq, key=self._id_key, digest_size=8).hexdigest()
         return f"{life.prefix}_{seq}_x{secret}"
-
-
-def _digest(commitment: Commitment, demo: bool) -> str:
-    terms = sorted(commitment.all_terms().items())
-    spelt = ascii((commitment.kind, commitment.amount.minor, demo, terms))
-    return hashlib.sha256(spelt.encode()).hexdigest()[:32]
 
 
 def _fields(verdict: Verdict) -> Record:

@@ -59,16 +59,11 @@ class Previewed(TypedDict):
 class SettingsTools:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._shown: tuple[int, dict[Caller, CurrentSettings]] = (0, {})
 
     @tool("read", card="limits")
     def get_settings(self, caller: Caller) -> CurrentSettings:
         """Who you are acting as, the rules and limits in force, and the settings."""
-        seq = self._gate.log.state.tables_seq
-        if self._shown[0] != seq:
-            self._shown = (seq, {})
-        shown = self._shown[1]
-        return shown.get(caller) or shown.setdefault(caller, unchanging(self._settings(caller)))
+        return self._gate.log.memo(self._settings, caller)
 
     @tool("propose", idempotent=True)
     def update_settings(
@@ -145,7 +140,7 @@ class SettingsTools:
         rules = [rule for rule in gate.rules.all().values() if self._shows_rule(caller, rule)]
         limits = sum(rule.enabled and rule.limit is not None for rule in rules)
         who = f"{caller.person}'s assistant" if caller.agent else caller.person
-        return {
+        shown: CurrentSettings = {
             "summary": f"You are acting as {who}, under {limits} limit{'s' * (limits != 1)}.",
             "person": caller.person,
             "roles": sorted(caller.roles),
@@ -162,6 +157,7 @@ class SettingsTools:
                 if gate.reaches(caller, desk) and not (setting.private and caller.agent)
             },
         }
+        return unchanging(shown)
 
     def _shows_rule(self, caller: Caller, rule: Rule) -> bool:
         desk = self._gate.rules.desk_of_kind.get(rule.kind, "")

@@ -7,7 +7,7 @@ opens whole whichever desks are on. Settled operations stay on disk and are read
 
 from array import array
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from audit import Head, Record
@@ -23,7 +23,7 @@ class State:
     def __init__(self, record_at: Callable[[int], tuple[Head, Record]]) -> None:
         self.head = Head()
         self.tables: dict[str, dict[str, Any]] = {}
-        self.tables_seq = 0  # of the latest change to any table
+        self.memos: dict[Hashable, Any] = {}  # what was worked out from the tables as they are
         self.open: dict[str, Operation] = {}
         self.pending: dict[str, int] = {}  # open decisions, by the person who asked
         self.next_expiry = NEVER  # no decision expires before this
@@ -40,17 +40,17 @@ class State:
             self._set(record["table"], record["key"], record["value"])
         if "id" not in record:
             return None
-        first = first_seq(record["id"])
-        if first == head.seq:
-            before, after = None, proposed(head, record)
+        if "terms" in record:
+            first, before, after = head.seq, None, proposed(head, record)
             for name in (record["kind"], f"{record['kind']}/{record['person']}"):
                 (self._firsts.get(name) or self._firsts.setdefault(name, array("Q"))).append(first)
         else:
+            first = first_seq(record["id"])
             before = self.open.get(record["id"]) or self.starting_at(first)
             after = moved(before, head, record)
             self._moves.setdefault(first, []).append(head.seq)
         self.totals.update(before, after)
-        self._track(before, after)
+        self._track(first, before, after)
         self._remember(first, after)
         return after
 
@@ -84,7 +84,6 @@ class State:
         return {
             "head": self.head,
             "tables": self.tables,
-            "tables_seq": self.tables_seq,
             "open": [first_seq(id) for id in self.open],
             "totals": self.totals.save(now),
             "twins": self.twins.save(),
@@ -94,23 +93,23 @@ class State:
 
     def restore(self, saved: dict[str, Any]) -> None:
         self.head = Head(*saved["head"])
-        self.tables, self.tables_seq = saved["tables"], saved["tables_seq"]
+        self.tables = saved["tables"]
         self.totals.restore(saved["totals"])
         self.twins.restore(saved["twins"])
         self._firsts = {name: unpack(firsts) for name, firsts in saved["firsts"].items()}
         self._moves = dict(saved["moves"])
         for first in saved["open"]:
-            self._track(None, self.starting_at(first))
+            self._track(first, None, self.starting_at(first))
 
     def _set(self, table: str, key: str, value: object) -> None:
         if value is None:
             self.tables.get(table, {}).pop(key, None)
         else:
             self.tables.setdefault(table, {})[key] = value
-        self.tables_seq = self.head.seq
+        self.memos = {}  # a new one, so that work begun before this change lands in the old
 
-    def _track(self, before: Operation | None, after: Operation) -> None:
-        self.twins.update(before, after)
+    def _track(self, first: int, before: Operation | None, after: Operation) -> None:
+        self.twins.update(first, before, after)
         if after.phase == "open":
             self.open[after.id] = after
         elif before:

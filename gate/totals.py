@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 from typing import Any
 
+from gate.cases import Case
 from gate.operations import Operation
-from policy import Commitment, Rule, Total
+from policy import Rule
 from protocol.schema import parse, plain
 
 # A clock that is set back by up to this much still finds every operation in its window.
 CLOCK_SLACK_SECONDS = 7 * 86_400
+NOTHING = (0, 0)
 
 
 class Tally:
@@ -17,50 +19,30 @@ class Tally:
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self._values = itemgetter("currency", *(rule.per or ("currency",)))
-        self._seconds = (rule.hours or 0) * 3600
-        self.sums: dict[str, list[int]] = {}  # [minor, operations]
+        self.counts_all = not (rule.is_scoped or rule.automatic_only)
+        self.seconds = (rule.hours or 0) * 3600
+        self.sums: dict[str, tuple[int, int]] = {}  # (minor, operations)
         self.windows: dict[str, dict[str, list[int]]] = {}  # by operation id, [kept_at, minor]
+        self._values = itemgetter("currency", *(rule.per or ("currency",)))
 
     def key(self, terms: Mapping[str, str], demo: bool) -> str:
         """Currencies are never added together, and the demo never counts toward real totals."""
         values = "\x1f".join(self._values(terms))
         return f"demo\x1e{values}" if demo else values
 
-    def total(self, key: str, now: int) -> Total:
-        minor, operations = self.sums.get(key, (0, 0))
-        if window := self.windows.get(key):
-            recent = [kept for at, kept in window.values() if at > now - self._seconds]
-            return Total(minor + sum(recent), operations + len(recent))
-        return Total(minor, operations)
+    def total(self, key: str, now: int) -> tuple[int, int]:
+        if key not in self.windows:
+            return self.sums.get(key, NOTHING)
+        minor, operations = self.sums.get(key, NOTHING)
+        recent = [kept for at, kept in self.windows[key].values() if at > now - self.seconds]
+        return minor + sum(recent), operations + len(recent)
 
     def counts(self, operation: Operation, terms: Mapping[str, str]) -> bool:
-        if self.rule.automatic_only and operation.verdict.outcome != "allow":
-            return False
-        return operation.phase != "freed" and self.rule.covers(terms)
-
-    def add(self, operation: Operation, terms: Mapping[str, str], sign: int) -> None:
-        """Count an operation, or with `sign` -1 take it out again."""
-        if not self.counts(operation, terms):
-            return
-        try:
-            key = self.key(terms, operation.demo)
-        except KeyError:
-            return  # it predates a rule that names a term which it lacks
-        minor = operation.commitment.amount.minor
-        if not self._seconds or operation.phase == "open":
-            sums = self.sums.setdefault(key, [0, 0])
-            sums[0] += sign * minor
-            sums[1] += sign
-            if not sums[1]:
-                del self.sums[key]
-        elif sign < 0:
-            self.windows.get(key, {}).pop(operation.id, None)
-        else:
-            self.windows.setdefault(key, {})[operation.id] = [operation.kept_at or 0, minor]
+        automatic = operation.verdict.outcome == "allow"
+        return (automatic or not self.rule.automatic_only) and self.rule.covers(terms)
 
     def forget(self, now: int) -> None:
-        horizon = now - self._seconds - CLOCK_SLACK_SECONDS
+        horizon = now - self.seconds - CLOCK_SLACK_SECONDS
         self.windows = {
             key: recent
             for key, window in self.windows.items()
@@ -75,26 +57,22 @@ class Totals:
         self._wanted: dict[str, dict[str, Rule]] = {}
 
     def facing(
-        self,
-        commitment: Commitment,
-        rules: Iterable[Rule],
-        demo: bool,
-        now: int,
-        itself: Operation | None = None,
-    ) -> dict[str, Total]:
+        self, case: Case, rules: Iterable[Rule], now: int, itself: Operation | None = None
+    ) -> dict[str, tuple[int, int]]:
         """The totals that `policy.decide` needs, leaving out an open operation being rechecked."""
-        terms, totals, tallies = commitment.all_terms(), {}, self._tallies.get(commitment.kind, {})
+        commitment, demo, terms, _ = case
+        totals, tallies = {}, self._tallies.get(commitment.kind, {})
         for rule in rules:
             if rule.per is None:
                 continue
             tally = tallies.get(rule.total_name) or self.tally(rule)
             try:
-                total = tally.total(tally.key(terms, demo), now)
+                totals[rule.id] = tally.total(tally.key(terms, demo), now)
             except KeyError:
                 continue  # `decide` refuses where a total that it needs is missing
             if itself and tally.counts(itself, terms):
-                total = Total(total.minor - commitment.amount.minor, total.operations - 1)
-            totals[rule.id] = total
+                minor, operations = totals[rule.id]
+                totals[rule.id] = minor - commitment.amount.minor, operations - 1
         return totals
 
     def want(self, *rules: Rule) -> None:
@@ -110,18 +88,15 @@ class Totals:
             self.want(rule)
             new = {name: Tally(each) for name, each in self._wanted.pop(rule.kind).items()}
             for operation in self._history(rule.kind):
-                terms = operation.commitment.all_terms()
-                for tally in new.values():
-                    tally.add(operation, terms, 1)
+                count(operation, new.values(), 1)
             tallies |= new
         return tallies[rule.total_name]
 
     def update(self, before: Operation | None, after: Operation) -> None:
-        terms = after.commitment.all_terms()
-        for tally in self._tallies.get(after.commitment.kind, {}).values():
-            if before:
-                tally.add(before, terms, -1)
-            tally.add(after, terms, 1)
+        tallies = self._tallies.get(after.commitment.kind, {}).values()
+        if before:
+            count(before, tallies, -1)
+        count(after, tallies, 1)
 
     def save(self, now: int) -> list[Any]:
         tallies = [tally for kind in self._tallies.values() for tally in kind.values()]
@@ -132,5 +107,31 @@ class Totals:
     def restore(self, saved: list[Any]) -> None:
         for rule, sums, windows in saved:
             tally = Tally(parse(Rule, rule, "rule"))
-            tally.sums, tally.windows = sums, windows
+            tally.sums = {key: (minor, operations) for key, (minor, operations) in sums.items()}
+            tally.windows = windows
             self._tallies.setdefault(tally.rule.kind, {})[tally.rule.total_name] = tally
+
+
+def count(operation: Operation, tallies: Iterable[Tally], sign: int) -> None:
+    """Add an operation to each tally that counts it, or with `sign` -1 take it out again."""
+    if operation.phase == "freed":
+        return
+    terms, demo = operation.commitment.all_terms(), operation.demo
+    minor = sign * operation.commitment.amount.minor
+    for tally in tallies:
+        if not (tally.counts_all or tally.counts(operation, terms)):
+            continue
+        try:
+            key = tally.key(terms, demo)
+        except KeyError:
+            continue  # it predates a rule that names a term which it lacks
+        if not tally.seconds or operation.phase == "open":
+            earlier, operations = tally.sums.get(key, NOTHING)
+            if operations + sign:
+                tally.sums[key] = earlier + minor, operations + sign
+            else:
+                del tally.sums[key]
+        elif sign < 0:
+            tally.windows.get(key, {}).pop(operation.id, None)
+        else:
+            tally.windows.setdefault(key, {})[operation.id] = [operation.kept_at or 0, minor]

@@ -5,7 +5,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable
 from typing import Any
 
-from gate.operations import Operation, first_seq
+from gate.operations import Operation
 
 REPEAT_SECONDS = 600
 
@@ -13,7 +13,7 @@ REPEAT_SECONDS = 600
 class Twins:
     def __init__(self, starting_at: Callable[[int], Operation]) -> None:
         self._starting_at = starting_at
-        self._open: dict[str, dict[int, None]] = {}
+        self.open: dict[str, dict[int, None]] = {}  # where each starts in the log, by digest
         # Kept operations by short digest, in two generations: the older is dropped whole.
         # Under an operation's own number is the twin that it displaced, in case it is undone.
         self._kept: list[dict[int, int]] = [{}, {}]
@@ -24,17 +24,16 @@ class Twins:
         kept = self._under(int(digest[:15], 16))
         while kept and self._starting_at(kept).phase != "kept":
             kept = self._under(kept)
-        found = list(self._open.get(digest, ()))
+        found = list(self.open.get(digest, ()))
         return sorted([*found, kept]) if kept else found
 
-    def update(self, before: Operation | None, after: Operation) -> None:
-        seq = first_seq(after.id)
+    def update(self, seq: int, before: Operation | None, after: Operation) -> None:
         if after.phase == "open":
-            self._open.setdefault(after.digest, {})[seq] = None
+            self.open.setdefault(after.digest, {})[seq] = None
         elif before and before.phase == "open":
-            del self._open[after.digest][seq]
-            if not self._open[after.digest]:
-                del self._open[after.digest]
+            del self.open[after.digest][seq]
+            if not self.open[after.digest]:
+                del self.open[after.digest]
         if after.phase == "kept" and not (before and before.kept_at):
             if after.moved_at >= self._turned_at + REPEAT_SECONDS:
                 self._kept, self._turned_at = [{}, self._kept[0]], after.moved_at

@@ -13,10 +13,10 @@ from calls import desk as calls_desk
 from calls.clerk import Clerk
 from calls.deal import Deal
 from calls.mandate import Fact, Mandate
-from gate import decisions
+from gate import decisions, totals
 from gate.log import Log
 from gate.road import Gate
-from gate.totals import Tally, Totals
+from gate.totals import Totals
 from payments import reconciler, sender
 from payments.teller import Teller
 from simulator.phones import Phones
@@ -66,14 +66,15 @@ def believe_not_found(right: Any, payment: Any, outcome: Any, now: int) -> Any:
     return ("failed", {}) if missing else right(payment, outcome, now)
 
 
-@instead_of(Tally, "counts")
-def forget_pending_totals(right: Any, tally: Tally, operation: Any, terms: Any) -> Any:
-    return operation.status != "pending" and right(tally, operation, terms)
+@instead_of(totals, "count")
+def forget_pending_totals(right: Any, operation: Any, *given: Any) -> None:
+    if operation.status != "pending":
+        right(operation, *given)
 
 
 @instead_of(Totals, "restore")
-def lose_totals_in_a_snapshot(right: Any, totals: Totals, saved: list[Any]) -> None:
-    right(totals, [[rule, sums, {}] for rule, sums, _ in saved])
+def lose_totals_in_a_snapshot(right: Any, kept: Totals, saved: list[Any]) -> None:
+    right(kept, [[rule, sums, {}] for rule, sums, _ in saved])
 
 
 @instead_of(Teller, "_submit")
@@ -108,7 +109,7 @@ def let_an_agent_approve(right: Any, gate: Gate, caller: Any, *given: Any) -> No
 
 @instead_of(Gate, "_judge")
 def skip_the_second_check(right: Any, gate: Gate, *given: Any) -> Any:
-    return given[3].verdict if given[3:] else right(gate, *given)
+    return given[1].verdict if given[1:] else right(gate, *given)
 
 
 @instead_of(Gate, "expire")

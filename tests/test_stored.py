@@ -2,6 +2,7 @@
 
 import shutil
 
+from gate.cases import case_of
 from tests.support import ROOT, ServerCase
 
 
@@ -13,6 +14,9 @@ class Stored(ServerCase):
         pending, posted = self.call(agent, "list_entries")["entries"]
         self.assertEqual((posted["amount"], posted["status"]), ("4000.00", "posted"))
         self.assertEqual(self.call(agent, "list_waiting")["decisions"][0]["nobody_holds"], ["cfo"])
+        for entry in (pending, posted):  # or a repeat of an older release's request would pass
+            stored = self.gate.operation(entry["id"])
+            self.assertEqual(case_of(stored.commitment, stored.demo).digest, stored.digest)
         approved = self.call(self.token("ana", "cfo"), "approve_entry", id=pending["id"])
         self.assertEqual((approved["memo"], approved["status"]), ("service charge", "posted"))
         variance = self.call(agent, "variance_explain", account="Rent", against="prior_month")
