@@ -102,8 +102,29 @@ class OAuth(McpCase):
         for changes in ({"client_id": "no"}, {"redirect_uri": BACK + "/"}, {"redirect_uri": "["}):
             reply = self.authorize(**changes)
             self.assertEqual((reply.status, "location" in reply.headers), (400, False))
-        self.assertEqual(self.returned(code_challenge_method="plain")["error"], "invalid_request")
-        self.assertEqual(self.returned(resource="https://other.example")["error"], "invalid_target")
+
+    def test_a_fault_sends_the_browser_back_only_to_a_trusted_address(self):
+        faults = {
+            "invalid_request": {"code_challenge_method": "plain"},
+            "invalid_target": {"resource": "https://other.example"},
+            "unsupported_response_type": {"response_type": "token"},
+        }
+        for changes in faults.values():
+            reply = self.authorize([], **changes)
+            self.assertEqual((reply.status, "location" in reply.headers), (400, False))
+        self.client = self.register(redirect_uris=["http://localhost/"])[1]["client_id"]
+        for error, changes in faults.items():
+            returned = self.returned([], redirect_uri="http://localhost/", **changes)
+            self.assertEqual(returned["error"], error)
+
+    def test_a_code_needs_its_verifier_but_not_its_address_again(self):
+        self.client = self.register(redirect_uris=[BACK, BACK + "2"])[1]["client_id"]
+        code = self.returned()["code"]
+        self.assertEqual(self.redeem(code, code_verifier="")["error"], "invalid_request")
+        self.assertEqual(self.exchange(code=code)["error"], "invalid_request")
+        self.assertIn("access_token", self.redeem(code, redirect_uri=""))
+        weak = self.returned(code_challenge=spell(hashlib.sha256(b"1").digest()))["code"]
+        self.assertEqual(self.redeem(weak, code_verifier="1")["error"], "invalid_grant")
 
     def test_a_code_is_its_clients_own_and_works_once(self):
         code, other = self.returned()["code"], self.register()[1]["client_id"]

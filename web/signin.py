@@ -25,7 +25,7 @@ HOW = """
 <p>Remit has no passwords. You sign in with a link that works once.</p>
 <ul class="stack">
 <li><strong>If you run this server,</strong> print a link with
-<code>python server.py signin</code></li>
+<code>python server.py signin</code> or <code>remit signin</code></li>
 <li><strong>If someone else does,</strong> ask them to invite you from Settings.</li>
 </ul>
 <form class="stack" method="post" action="/signin">

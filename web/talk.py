@@ -41,7 +41,8 @@ class Talk:
         self._gate, self._cookie = site.gate, cookie
         self._tokens, self._renew_at = ("", ""), 0
         model = models.configured(site.config.sections, site.config.environment)
-        self.conversation = host.Conversation(f"{site.local_url}/mcp", self.tokens, model)
+        url, redactor = f"{site.local_url}/mcp", site.gate.log.redactor
+        self.conversation = host.Conversation(url, self.tokens, model, redactor)
         self.turns: deque[dict[str, Any]] = deque(maxlen=KEPT_TURNS_MAX)
         self.speaking = threading.Lock()
 

@@ -32,10 +32,10 @@ class Issuer(NamedTuple):
     site: Site
     seals: Seals
 
-    def serves(self, resource: str | None) -> bool:
-        """Whether a client's `resource` (RFC 8707) is this server, by any of its names."""
-        named = (resource or "").lower().rstrip("/").removesuffix("/mcp")
-        return not resource or named in self.site.origins
+    def require_own(self, resource: str | None) -> None:
+        """A client's `resource` (RFC 8707) must be this server, by any of its names."""
+        if resource and resource.lower().rstrip("/").removesuffix("/mcp") not in self.site.origins:
+            raise Refused("invalid_target", "That resource is not this server.")
 
 
 class Refused(Exception):
@@ -74,6 +74,12 @@ def unique(pairs: list[tuple[str, str]]) -> dict[str, str]:
     if len(dict(pairs)) < len(pairs):
         raise Refused("invalid_request", "A parameter is given twice.")
     return {name: value for name, value in pairs if value}
+
+
+def required(given: dict[str, str], name: str) -> str:
+    if name not in given:
+        raise Refused("invalid_request", f"{name} is missing.")
+    return given[name]
 
 
 def _serve(issuer: Issuer, module: str, function: str, request: Request) -> Response:

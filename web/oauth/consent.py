@@ -11,8 +11,9 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from gate.callers import Caller
 from web import pages, signin
-from web.oauth import Issuer, Refused, clients, tokens, unique
+from web.oauth import Issuer, Refused, clients, required, tokens, unique
 from web.oauth.clients import Client
+from web.options import LOOPBACK_HOSTS
 from wire.messages import Request, Response
 
 DAYS = {"1": "One day", "30": "30 days", "90": "90 days", "365": "One year"}
@@ -31,21 +32,27 @@ def _authorize(issuer: Issuer, request: Request, form: list[tuple[str, str]] | N
     try:
         client, asked = _request(issuer, request)
     except Refused as refused:  # there is nowhere safe to send this
-        return pages.plain("This app cannot be linked", f"<p>{escape(str(refused))}</p>", 400)
+        return _cannot_link(refused)
     if signin.visitor(issuer.site, request) is None:
         return signin.asked(issuer.site, request)
     person = issuer.site.signed_in(request, counted=False)
     try:
         _check(issuer, asked)
-        if form is None:
-            return _page(issuer, person, client, asked)
-        if dict(form).get("answer") != "allow":
-            raise Refused("access_denied", "The person said no.")
     except Refused as refused:
-        return _back(issuer, asked, refused.fields)
+        # Anyone can register an address, so a fault alone sends nobody there (RFC 9700, 4.11.2).
+        trusted = client.by_hand or urlsplit(asked["redirect_uri"]).hostname in LOOPBACK_HOSTS
+        return _back(issuer, asked, refused.fields) if trusted else _cannot_link(refused)
+    if form is None:
+        return _page(issuer, person, client, asked)
+    if dict(form).get("answer") != "allow":
+        return _back(issuer, asked, Refused("access_denied", "The person said no.").fields)
     if (terms := _terms(issuer, person, form)) is None:
         return _page(issuer, person, client, asked, "Choose at least one desk.")
     return _back(issuer, asked, {"code": tokens.grant(issuer, person, client, terms, asked)})
+
+
+def _cannot_link(refused: Refused) -> Response:
+    return pages.plain("This app cannot be linked", f"<p>{escape(str(refused))}</p>", 400)
 
 
 def _request(issuer: Issuer, request: Request) -> tuple[Client, dict[str, str]]:
@@ -61,13 +68,12 @@ def _request(issuer: Issuer, request: Request) -> tuple[Client, dict[str, str]]:
 
 
 def _check(issuer: Issuer, asked: dict[str, str]) -> None:
-    if asked.get("response_type") != "code":
+    if required(asked, "response_type") != "code":
         raise Refused("unsupported_response_type", "response_type must be code.")
     challenged = re.fullmatch(r"[A-Za-z0-9_-]{43}", asked.get("code_challenge", ""))
     if not challenged or asked.get("code_challenge_method") != "S256":
         raise Refused("invalid_request", "PKCE with S256 is required.")
-    if not issuer.serves(asked.get("resource")):
-        raise Refused("invalid_target", "That resource is not this server.")
+    issuer.require_own(asked.get("resource"))
 
 
 def _desks(issuer: Issuer, person: Caller) -> list[str]:

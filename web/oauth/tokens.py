@@ -5,12 +5,13 @@ redeemed is known for a replay, and nothing spent has to be kept.
 """
 
 import hashlib
+import re
 from typing import Any
 
 from gate.callers import SERVER, Caller
 from gate.people import Credential, credential_id
 from protocol.seals import spell
-from web.oauth import LISTING, Issuer, Refused, clients, private, unique
+from web.oauth import LISTING, Issuer, Refused, clients, private, required, unique
 from web.oauth.clients import Client
 from wire.messages import Request, Response
 
@@ -31,23 +32,28 @@ def grant(
         return id, _issue(issuer, _live(issuer, id), "code", CODE_SECONDS)
 
     id, token = issuer.site.gate.log.write(step)
-    proof = _proof(asked["code_challenge"], asked["redirect_uri"])
-    return issuer.seals.seal(f"code {client.id}", [id, token, proof])
+    bound = {"code_verifier": asked["code_challenge"], "redirect_uri": _s256(asked["redirect_uri"])}
+    return issuer.seals.seal(f"code {client.id}", [id, token, bound])
 
 
 def exchange(issuer: Issuer, request: Request) -> Response:
     form = _form(request)
     client = clients.authenticate(issuer, request, form)
-    if not issuer.serves(form.get("resource")):
-        raise Refused("invalid_target", "That resource is not this server.")
-    match form.get("grant_type"):
+    issuer.require_own(form.get("resource"))
+    match required(form, "grant_type"):
         case "authorization_code":
-            challenge = spell(hashlib.sha256(form.get("code_verifier", "").encode()).digest())
-            only = client.redirect_uris[0] if len(client.redirect_uris) == 1 else ""
-            proof = _proof(challenge, form.get("redirect_uri", only))
-            return _redeem(issuer, client, "code", form.get("code", ""), proof)
+            if not re.fullmatch(r"[A-Za-z0-9._~-]{43,128}", required(form, "code_verifier")):
+                raise Refused("invalid_grant", "code_verifier is 43 to 128 characters (RFC 7636).")
+            id, token, bound = _unsealed(issuer, client, "code", required(form, "code"))
+            # OAuth 2.1 leaves redirect_uri out here. An OAuth 2.0 client sends it, and it must fit.
+            if any(_s256(form[name]) != bound[name] for name in bound if name in form):
+                raise Refused(
+                    "invalid_grant", "code_verifier or redirect_uri is another request's."
+                )
+            return _redeem(issuer, id, token, "code", client)
         case "refresh_token":
-            return _redeem(issuer, client, "refresh", form.get("refresh_token", ""), "")
+            id, token, _ = _unsealed(issuer, client, "refresh", required(form, "refresh_token"))
+            return _redeem(issuer, id, token, "refresh", client)
         case "client_credentials":
             return _listing(issuer, client)
     raise Refused("unsupported_grant_type", "The server's metadata lists its grant types.")
@@ -56,7 +62,7 @@ def exchange(issuer: Issuer, request: Request) -> Response:
 def revoke(issuer: Issuer, request: Request) -> Response:
     """Either token ends the whole link. An unknown one is no error (RFC 7009)."""
     form, people = _form(request), issuer.site.gate.people
-    client, token = clients.authenticate(issuer, request, form), form.get("token", "")
+    client, token = clients.authenticate(issuer, request, form), required(form, "token")
     if sealed := issuer.seals.unseal(f"refresh {client.id}", token):
         people.revoke(SERVER, sealed[0])
     elif caller := people.authenticate(token) or people.authenticate(token, LISTING):
@@ -67,14 +73,15 @@ def revoke(issuer: Issuer, request: Request) -> Response:
     return private({})
 
 
-def _redeem(issuer: Issuer, client: Client, use: str, given: str, proof: str) -> Response:
-    gate = issuer.site.gate
-    sealed = issuer.seals.unseal(f"{use} {client.id}", given)
-    if sealed is None:
+def _unsealed(issuer: Issuer, client: Client, use: str, given: str) -> Any:
+    """A grant's id, the token that is spent, and the digests of what a code is bound to."""
+    if (sealed := issuer.seals.unseal(f"{use} {client.id}", given)) is None:
         raise Refused("invalid_grant", SPENT)
-    id, token, expected = sealed
-    if proof != expected:
-        raise Refused("invalid_grant", "code_verifier or redirect_uri is not the request's own.")
+    return sealed
+
+
+def _redeem(issuer: Issuer, id: str, token: str, use: str, client: Client) -> Response:
+    gate = issuer.site.gate
     issuer.site.rate.spend(id)
 
     def step() -> tuple[Credential, int, str, str]:
@@ -134,8 +141,8 @@ def _issue(issuer: Issuer, granted: Credential, use: str, seconds: int) -> str:
     )
 
 
-def _proof(challenge: str, redirect_uri: str) -> str:
-    return spell(hashlib.sha256(f"{challenge} {redirect_uri}".encode()).digest())
+def _s256(text: str) -> str:
+    return spell(hashlib.sha256(text.encode()).digest())
 
 
 def _form(request: Request) -> dict[str, str]:
