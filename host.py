@@ -6,23 +6,23 @@ token. The person's token is used by this file alone, on their click or their ex
 
 import argparse
 import json
-import logging
 import re
 import sys
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
-from client import MODERN as REVISION
-from client import Client, Exchange, McpError
 from gate.redact import Redactor
-from models.chat import Model, ModelError
 from planners import answers, phrases
-from planners.model import ModelPlanner
 from planners.requests import tidy
 from planners.router import Plan, Router
 from planners.trace import masked
+
+if TYPE_CHECKING:  # loaded at first use: `--plan` needs no HTTP, and the router needs no model
+    from client import Exchange
+    from models.chat import Model
+    from planners.model import ModelPlanner
 
 Json = dict[str, Any]
 UTTERANCE_CHARACTERS_MAX = 2_000
@@ -59,13 +59,16 @@ class Conversation:
         self,
         url: str,
         tokens: Callable[[], tuple[str, str]],
-        model: Model | None = None,
+        model: "Model | None" = None,
         redactor: Redactor | None = None,
     ) -> None:
+        import client
+
+        self._failures = (client.McpError, OSError)
         self._tokens, self._model, self._redactor = tokens, model, redactor or Redactor()
         self._turn = threading.local()  # the answer that this thread is putting together
         self._clients = {
-            who: Client(url, version=REVISION, trace=self._tracer(who))
+            who: client.Client(url, version=client.MODERN, trace=self._tracer(who))
             for who in ("agent", "person")
         }
         self._router: Router | None = None
@@ -78,7 +81,7 @@ class Conversation:
         answer = self._begin()
         try:
             answer["speech"] = self._reply(utterance, answer)
-        except (McpError, OSError) as error:
+        except self._failures as error:
             answer["speech"] = f"That did not get an answer: {error}"
         if link := LINK.search(answer["speech"]):
             answer["speech"], answer["link"] = LINK.sub("", answer["speech"]), link[1]
@@ -86,14 +89,10 @@ class Conversation:
 
     def call(self, tool: str, arguments: Mapping[str, Any], background: bool = False) -> Answer:
         """One call as the person: their click, or a view's own refresh, which never moves "it"."""
-        answer = self._begin()
+        answer = self._begin(traced=not background)
         answer["result"] = self._call(tool, arguments, "person", background)
         answer["speech"] = answer["result"]["content"][0]["text"]
         return answer
-
-    def resource(self, uri: str) -> Json:
-        self._begin()
-        return self._clients["person"].request("resources/read", {"uri": uri})
 
     def tools(self) -> list[Json]:
         self._begin()
@@ -110,10 +109,10 @@ class Conversation:
             self._router = Router(settings["desks"])
         return self._router
 
-    def _begin(self) -> Answer:
+    def _begin(self, traced: bool = True) -> Answer:
         self._clients["agent"].token, self._clients["person"].token = self._tokens()
         answer = Answer(speech="", planner="router", cards=[], suggestions=[], trace=[])
-        self._turn.answer = answer
+        self._turn.answer, self._turn.traced = answer, traced
         return answer
 
     def _reply(self, utterance: str, answer: Answer) -> str:
@@ -124,20 +123,30 @@ class Conversation:
         if speech := self._answer_decision(tidy(utterance), answer):
             self.router.forget()
             return speech
-        own_act = getattr(self.router.match(tidy(utterance))[1], "exact", False)
-        if self._model and not own_act and not self.router.asking:
-            try:
-                tools = self._clients["agent"].list_tools
-                self._planner = self._planner or ModelPlanner(self._model, tools())
-                speech = self._planner.answer(utterance, self._call)
-            except ModelError as error:
-                logging.getLogger("remit").warning("The router answers instead: %s", error)
-                answer["cards"].clear()
-            else:
-                answer["planner"] = self._model.name
-                self.router.forget()
-                return speech
-        return self._follow(self.router.plan(utterance), answer)
+        model = self._model if self._model and not self.router.keeps(utterance) else None
+        if model and (speech := self._ask_model(model, utterance, answer)):
+            self.router.forget()
+            return speech
+        plan = self.router.plan(utterance)
+        if not (plan.tool or self.router.asking):
+            answer["suggestions"] = self.router.openings()
+        return self._follow(plan, answer)
+
+    def _ask_model(self, model: "Model", utterance: str, answer: Answer) -> str | None:
+        import logging
+
+        from models.chat import ModelError
+        from planners.model import ModelPlanner
+
+        self._planner = self._planner or ModelPlanner(model, self._clients["agent"].list_tools())
+        try:
+            speech = self._planner.answer(self._redactor.text(utterance), self._call)
+        except ModelError as error:
+            logging.getLogger("remit").warning("The router answers instead: %s", error)
+            answer["cards"].clear()
+            return None
+        answer["planner"] = model.name
+        return speech
 
     def _follow(self, plan: Plan, answer: Answer) -> str:
         if plan.say or not plan.tool:
@@ -212,8 +221,10 @@ class Conversation:
             self._turn.answer["cards"].append(card)
         return result
 
-    def _tracer(self, who: str) -> Callable[[Exchange], None]:
-        def trace(exchange: Exchange) -> None:
+    def _tracer(self, who: str) -> "Callable[[Exchange], None]":
+        def trace(exchange: "Exchange") -> None:
+            if not self._turn.traced:
+                return
             shown: Json = {"as": who, "request": exchange.request, "reply": exchange.reply}
             shown |= {"milliseconds": round(exchange.seconds * 1000, 1)}
             self._turn.answer["trace"].append(masked(shown, self._redactor))

@@ -4,12 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from models.anthropic import Anthropic
-from models.bedrock import Bedrock
 from models.chat import Model
-from models.openai import OpenAI
 from protocol.schema import Invalid, parse
-from wire.aws import BotoSigner
 
 
 @dataclass(frozen=True)
@@ -25,6 +21,11 @@ def configured(sections: Mapping[str, Any], environment: Mapping[str, str]) -> M
     """The model that the `[models]` section names, or None to work offline."""
     if "models" not in sections:
         return None
+    from models.anthropic import Anthropic  # most servers have no model, and start without these
+    from models.bedrock import Bedrock
+    from models.openai import OpenAI
+    from wire.aws import BotoSigner
+
     options: ModelOptions = parse(ModelOptions, sections["models"], "models")
     name, url, seconds = options.model, options.url, options.timeout_seconds
     if options.provider == "bedrock":

@@ -4,7 +4,6 @@ Each reader gives one spelling, so that limits and the check for repeats see one
 raises the question to ask.
 """
 
-import difflib
 import re
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
@@ -161,6 +160,8 @@ def _chosen(text: str, names: Names, argument: str) -> str:
     key = _key(text)
     if found := ids.get(key):
         return found
+    import difflib  # only a misspelling needs it
+
     close = [SHOWN[ids[near]] for near in difflib.get_close_matches(key[:40], ids, n=1, cutoff=0.7)]
     question = f"Did you mean {close[0]}?" if close else f"Which {argument} is it?"
     words = f"I do not know the {argument} {without_numbers(text[:40])!r}. {question}"

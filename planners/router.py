@@ -72,6 +72,15 @@ class Router:
     def asking(self) -> bool:
         return bool(self._request and self._request.asking)
 
+    def keeps(self, utterance: str) -> bool:
+        """Whether no other planner may have these words: they answer the router or are an order."""
+        request = self.match(tidy(utterance))[1]
+        return self.asking or bool(request and request.exact)
+
+    def openings(self) -> list[str]:
+        """One thing to say for each desk that is on."""
+        return [words for desk in sorted(self._on) for words in self._desks[desk].suggestions[:1]]
+
     def plan(self, utterance: str) -> Plan:
         text, current = tidy(utterance), self._request
         if current and current.asking and GIVING_UP.match(text):

@@ -7,13 +7,8 @@ from gate.redact import WHOLE_NUMBER, Redactor
 
 NUMBER = re.compile(rf"(?<![\w:.,-]){WHOLE_NUMBER}(?![\w.]\w|:)")
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
-PRIVATE = {
-    "share",
-    "facts",
-    "token",
-    "meter_token",
-    "rows",
-}  # a person's own details, whatever they look like
+# A person's own details, whatever they look like.
+PRIVATE = {"share", "facts", "token", "meter_token", "rows"}
 
 
 def masked(value: Any, redactor: Redactor) -> Any:

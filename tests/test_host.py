@@ -83,8 +83,7 @@ class Planning(unittest.TestCase):
 
     def test_only_an_order_carries_the_persons_authority(self):
         def is_theirs(words):
-            text = tidy(words)
-            return bool(answers.hear(text) or getattr(Router().match(text)[1], "exact", False))
+            return bool(answers.hear(tidy(words)) or Router().keeps(words))
 
         for act in ("approve it", "lock December", "void that entry", "start the call"):
             for order in ("{}", "OK, {} now please.", "can you {}, thank you", "I'd like to {}"):
@@ -210,6 +209,7 @@ class Scripted(Model):
         self.script, self.asked, self.judged = list(script), asked, []
 
     def chat(self, system, turns, tools=(), seconds=None):
+        self.heard = turns
         if not self.script:
             raise ModelError("it is down")
         step = self.script.pop(0)
@@ -228,6 +228,11 @@ class WithAModel(Talking):
             (answer["planner"], "waits for the CFO" in answer["speech"]), ("scripted", True)
         )
         self.assertEqual(self.say("are we solvent")["speech"], "About a year.")
+
+    def test_a_card_number_never_reaches_the_provider(self):
+        self.talk(model := Scripted("I take no cards."))
+        self.say("is 4111 1111 1111 1111 any use")
+        self.assertEqual(model.heard, ["is [removed] any use"])
 
     def test_the_model_cannot_approve_or_claim_to_have(self):
         id = self.call(self.agent, "accrual_propose", **ACCRUAL)["id"]
