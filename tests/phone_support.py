@@ -1,6 +1,7 @@
 """A phone on a real gate, the stand-ins on loopback, and the test in the errand's place."""
 
 import contextlib
+import itertools
 import queue
 import unittest
 from unittest import mock
@@ -12,6 +13,7 @@ from tests import standin_aws, standin_twilio
 from tests.standin_twilio import KEYS, NUMBER, PATIENCE_SECONDS
 from tests.support import FolderCase, ServerCase
 from tests.toy_desk import person
+from wire.messages import Response
 from wire.routes import Routes
 from wire.serve import Server
 
@@ -33,17 +35,23 @@ def listening(handle=None):
 class Services:
     """All three stand-ins at one address."""
 
+    _serials = itertools.count()
+
     def __init__(self, url, **options):
         self.url, self.twilio = url, standin_twilio.Twilio(**options)
         self.polly, self.transcribe = standin_aws.Polly(), standin_aws.Transcribe()
+        self._own = f"/{next(self._serials)}/"  # an earlier test's stream may still be connecting
 
     def __call__(self, request):
         if request.path.startswith("/v1/"):
             return self.polly(request)
-        return (self.transcribe if "transcription" in request.path else self.twilio)(request)
+        if "transcription" not in request.path:
+            return self.twilio(request)
+        return self.transcribe(request) if request.path.startswith(self._own) else Response(404)
 
     def sections(self, line, **options):
-        ours = {"number": NUMBER, "line": line, "url": self.url, **standin_aws.settings(self.url)}
+        ours = {"number": NUMBER, "line": line, "url": self.url, "polly_url": self.url}
+        ours["transcribe_url"] = self.url.replace("http", "ws") + self._own
         return {"calls": {"phone": ours | options}}
 
 

@@ -7,7 +7,6 @@ words reach the other end only if every step between carries and converts the sa
 import json
 import queue
 import struct
-from urllib.parse import urlsplit
 
 from calls.phone import eventstream
 from wire import websocket
@@ -135,8 +134,3 @@ class Stream:
         headers = {":message-type": "exception", ":exception-type": name}
         self.socket.send(eventstream.encode(headers, json.dumps({"Message": message}).encode()))
         self.socket.close()
-
-
-def settings(url):
-    """The settings that lead the AWS line to stand-ins at this URL."""
-    return {"polly_url": url, "transcribe_url": f"ws://{urlsplit(url).netloc}"}

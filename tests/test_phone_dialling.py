@@ -1,6 +1,7 @@
 """Dialling as a gated write, and the webhooks that follow it."""
 
 import random
+import threading
 import unittest
 from unittest import mock
 from urllib.parse import urlencode
@@ -75,6 +76,13 @@ class Dialling(PhoneCase):
         call.answer()
         self.assertEqual(call.next()[0], "ended")
         self.assertTrue(call.sessions.empty())
+
+    def test_a_dial_that_is_on_its_way_when_remit_stops_is_hung_up(self):
+        create, ended = self.twilio._create, threading.Event()
+        self.twilio._create = lambda form: ended.wait(PATIENCE_SECONDS) and create(form)
+        self.dial(report=lambda event: ended.set())
+        self.opened.close()
+        self.assertEqual(self.twilio.next_call().status, "canceled")
 
     def test_after_a_crash_the_attempt_is_unknown_and_its_call_is_hung_up(self):
         id = dialling.authorise(self.gate, MIA, "call_9", numbers.screen(SHOP), "errand").id

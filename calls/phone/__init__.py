@@ -3,6 +3,7 @@
     exchange.py   places and receives calls, and answers Twilio's signed requests
     dialling.py   dialling as a gated write;  numbers.py   what is never dialled
     leg.py        one call as a `Line`, outliving each WebSocket that carries it
+                  (states.py is its table; it holds orders.py and scripts.py)
     relay.py      ConversationRelay: text in and out
     media.py      Media Streams: audio in to transcribe.py, and out from polly.py
 

@@ -8,16 +8,18 @@ import contextlib
 import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from xml.etree.ElementTree import Element
 
 from calls import line
 from calls.phone import dialling, numbers, recordings, twiml
 from calls.phone.carrier import Carrier
-from calls.phone.leg import FINAL, Leg
+from calls.phone.leg import Leg
 from calls.phone.media import Media
 from calls.phone.options import Account
 from calls.phone.relay import Relay
+from calls.phone.states import FINAL
 from calls.phone.twilio import CALL_SECONDS_MAX, Refusal, Twilio, is_signed
 from gate.callers import SERVER, Caller
 from gate.desk import OpenRoute, Route
@@ -114,6 +116,7 @@ class Phone:
         except OSError as error:
             self._lose(leg, f"It is not known whether the call went out: {error}.")
         else:
+            leg.sid = leg.sid or sid  # first, so that a call which cannot be recorded is hung up
             self._claim(leg.id, sid)
 
     def _lose(self, leg: Leg, why: str) -> None:
@@ -251,8 +254,11 @@ class Phone:
     def look_up(self, leg: Leg) -> None:
         """Only this tells of an incoming caller's hang-up, so one lost reply must not hide it."""
         for _ in range(LOOK_UP_TRIES_MAX):
-            with contextlib.suppress(OSError):  # the leg asks again later, and in the end gives up
-                self._follow(leg.id, leg.sid, self._twilio.status(leg.sid))
+            # The leg asks again later, and in the end gives up.
+            with contextlib.suppress(OSError, Unwritable):
+                status = self._twilio.status(leg.sid)
+                if not leg.is_over:  # else Remit may have stopped meanwhile
+                    self._follow(leg.id, leg.sid, status)
                 return
 
     def hang_up(self, sid: str) -> None:
@@ -279,13 +285,16 @@ class Phone:
 
     def _close(self) -> None:
         """No call is left open and silent when Remit stops."""
-        legs = list(self._legs.values())
-        threads = [threading.Thread(target=self.hang_up, args=(leg.sid,)) for leg in legs]
-        for leg, thread in zip(legs, threads, strict=True):
-            leg.end(line.Ended("Remit was stopped."))
-            thread.start()
-        for thread in threads:
-            thread.join()
+        with ThreadPoolExecutor(max(1, len(self._legs))) as pool:
+            list(pool.map(self._stop, list(self._legs.values())))
+
+    def _stop(self, leg: Leg) -> None:
+        sid = leg.sid
+        leg.end(line.Ended("Remit was stopped."))
+        self.hang_up(sid)
+        leg.join(self.options.timeout_seconds)
+        if not sid:  # its dial was still on its way
+            self.hang_up(leg.sid)
 
 
 def _step(request: Request) -> int:

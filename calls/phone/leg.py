@@ -1,50 +1,34 @@
 """One Twilio call as a `Line`. It outlives each WebSocket that carries its speech.
 
-Whenever a WebSocket closes, Twilio asks for the call's next script. That is how a dropped stream
-comes back to the same errand, and how keys, a transfer and the hang-up take their turn after the
-speech. One thread carries out orders and another reports events, so neither blocks a socket.
+One thread carries out orders and another reports events, so neither blocks a socket.
 """
 
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
 from queue import SimpleQueue
-from typing import NamedTuple, Protocol
+from typing import Literal, Protocol
 from xml.etree.ElementTree import Element
 
 from calls import line
 from calls.phone import twiml
 from calls.phone.carrier import Carrier, Mute, Speech, takes_the_floor
 from calls.phone.options import PhoneOptions, Voice
+from calls.phone.orders import Finish, Order, Orders, Press
+from calls.phone.scripts import RECONNECTS_MAX, Scripts
+from calls.phone.states import FINAL, LINK_MOVES, NOBODY_REACHED, UNANSWERED, Link, Stage
 from protocol.catalog import ToolError
 from storage import Unwritable
 from wire.websocket import WebSocket
 
-RECONNECTS_MAX = 3  # in a row, with nothing heard or played between them
 SCRIPT_WAIT_SECONDS_MAX = 5  # Twilio gives a webhook 15 in all
 SILENT_SECONDS = 10  # with no WebSocket for this long, Twilio is asked what became of the call
 SILENCES_MAX = 9
 PLAYBACK_SLACK_SECONDS = 2
 LAST_WORDS_SECONDS_MAX = 1
-NOBODY_REACHED = {
-    "busy": "The line was busy.",
-    "no-answer": "Nobody answered.",
-    "failed": "The call could not be connected. Check the number.",
-    "canceled": "The call was cancelled before it was answered.",
-}
-FINAL = ("completed", *NOBODY_REACHED)
 
 log = logging.getLogger("remit")
-
-
-class Press(NamedTuple):
-    keys: str
-
-
-class Finish(NamedTuple):
-    transfer_to: str = ""
 
 
 class Office(Protocol):
@@ -72,23 +56,30 @@ class Leg:
         self.sid = ""  # Twilio's name for the call, once it is known
         self._office, self._carrier = office, carrier(self)
         self._events: SimpleQueue[line.Event] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
         self._changed = threading.Condition()  # guards all below
-        self._orders: deque[Speech | Press | Finish] = deque()
-        self._playing: Speech | None = None
+        self._link: Link = "dialling"
+        self._stage = Stage.OPEN
+        self._orders, self._scripts = Orders(self.tell), Scripts(opening)
         self._socket: WebSocket | None = None
-        self._scripts: list[list[Element]] = []  # by step, so a repeated request gets the same
-        self._verbs = list(opening)  # to run before the next WebSocket
-        self._goodbye: list[Speech] = []  # for Twilio's own voice, once speech has failed
-        self._last_verbs: list[Element] | None = None
+        self._broken = False  # hearing or speech has failed for good
+        self._missed_words = False  # some may have been lost since the last that were heard
         self._why_ended = "The other side hung up."
-        self._socket_step = -1
-        self._reconnects = 0
-        self._rung = self._answered = self._greeted = self._dropped = self._missed_words = False
-        self._broken = self._finishing = self._last_served = self._over = False
 
     def start(self, report: line.Report, first: Callable[[], None] = lambda: None) -> None:
-        threading.Thread(target=self._deliver, args=(report,), daemon=True).start()
-        threading.Thread(target=self._work, args=(first,), daemon=True).start()
+        for work, argument in ((self._deliver, report), (self._work, first)):
+            thread = threading.Thread(target=work, args=(argument,), daemon=True)
+            thread.start()
+            self._threads.append(thread)
+
+    def join(self, seconds: float) -> None:
+        """Wait until a leg that has ended can touch nothing more."""
+        for thread in self._threads:
+            thread.join(seconds)
+
+    @property
+    def is_over(self) -> bool:
+        return self._stage is Stage.OVER
 
     # Orders, from the errand
 
@@ -104,65 +95,61 @@ class Leg:
     def hang_up(self) -> None:
         self._order(Finish())
 
-    def _order(self, order: Speech | Press | Finish) -> None:
+    def _order(self, order: Order) -> None:
         with self._changed:
-            if not (self._finishing or self._over):
-                self._finishing = isinstance(order, Finish)
-                if self._finishing and not self._answered and not self._broken:
-                    self._drop_queued()  # a call that is cancelled does not ring on for them
-                self._orders.append(order)
-                self._changed.notify_all()
+            if self._stage is not Stage.OPEN:
+                return
+            if isinstance(order, Finish):
+                self._stage = Stage.FINISHING
+                if self._link in UNANSWERED and not self._broken:
+                    self._orders.drop_speech()  # a call that is cancelled does not ring on for it
+            self._orders.queued.append(order)
+            self._changed.notify_all()
 
     # News from Twilio's webhooks
 
     def status(self, status: str) -> None:
         """Follow the call's status. These come in any order, so none leads out of a final one."""
-        if status in FINAL and not self._finishing:
+        if status in FINAL and self._stage is Stage.OPEN:
             # The last words before a hang-up, often the confirmation, may still be on their way.
             self._wait(lambda: not self._socket, LAST_WORDS_SECONDS_MAX)
             self._carrier.close()
         with self._changed:
-            if status in NOBODY_REACHED and not (self._answered or self._finishing):
+            if status not in FINAL:
+                self._move("rang")
+            elif status != "completed" and self._link in UNANSWERED and self._stage is Stage.OPEN:
                 self.end(line.Failed(NOBODY_REACHED[status]))
-            elif status in FINAL:
+            else:
                 self.end(line.Ended(self._why_ended))
-            elif not (self._rung or self._answered):
-                self._rung = True
-                self.tell(line.Ringing())
 
     def script(self, step: int) -> list[Element]:
         with self._changed:
-            if step == len(self._scripts) and self._reconnects > RECONNECTS_MAX:
+            if self._scripts.is_next(step) and self._scripts.reconnects > RECONNECTS_MAX:
                 self.fail("The audio connection to Twilio keeps dropping.")
             if self._broken:
-                self._changed.wait_for(self._is_closing, SCRIPT_WAIT_SECONDS_MAX)
-            if step == len(self._scripts):
-                self._scripts.append(self._next_script(step))
-                self._changed.notify_all()
-            return self._scripts[step] if step < len(self._scripts) else [twiml.verb("Hangup")]
+                self._wait(lambda: self._stage >= Stage.CLOSING, SCRIPT_WAIT_SECONDS_MAX)
+            if self._scripts.is_next(step):
+                self._write_script(step)
+            return self._scripts.at(step)
 
-    def _next_script(self, step: int) -> list[Element]:
-        self._unplug()
-        if self._is_closing() or self._broken:
-            self._last_served = True
-            if self._last_verbs:
-                self._why_ended = "The call was handed over to your phone."
-            for speech in self._goodbye:  # Twilio does not say when its own voice has finished
-                self.tell(line.Spoken(speech.turn))
-            goodbye = [twiml.say(speech.text, speech.voice) for speech in self._goodbye]
-            return [*goodbye, *(self._last_verbs or ()), twiml.verb("Hangup")]
-        verbs, self._verbs = self._verbs, []
-        self._reconnects += 1
-        urls = self._office.url(self, "stream", step), self._office.url(self, "script", step + 1)
-        return [*verbs, *self._carrier.connect(*urls)]
+    def _write_script(self, step: int) -> None:
+        self._unplug("dropped")
+        if self._can_connect:
+            url = self._office.url
+            connect = self._carrier.connect(
+                url(self, "stream", step), url(self, "script", step + 1)
+            )
+            return self._scripts.add(connect)
+        self._scripts.add_last()
+        if self._scripts.transfer:
+            self._why_ended = "The call was handed over to your phone."
+        for speech in self._scripts.goodbye:  # Twilio does not say when its own voice has finished
+            self.tell(line.Spoken(speech.turn))
 
     def admit(self, step: int) -> Callable[[WebSocket], None] | None:
-        """What serves the latest script's WebSocket. It opens once, so a replay gets None."""
+        """What serves this step's WebSocket, if one is awaited."""
         with self._changed:
-            if self._over or not self._socket_step < step == len(self._scripts) - 1:
-                return None
-            self._socket_step = step
-        return self._serve
+            return self._serve if not self.is_over and self._scripts.admit(step) else None
 
     def _serve(self, socket: WebSocket) -> None:
         try:
@@ -170,7 +157,7 @@ class Leg:
         finally:
             with self._changed:
                 if was_dropped := socket is self._socket:
-                    self._unplug()
+                    self._unplug("dropped")
         if was_dropped:  # perhaps by a hang-up, of which an incoming call may get no callback
             self._office.look_up(self)
 
@@ -178,30 +165,27 @@ class Leg:
 
     def connected(self, socket: WebSocket, sid: object) -> bool:
         with self._changed:
-            if sid != self.sid or self._socket or self._broken or self._is_closing():
+            if sid != self.sid or self._socket or not self._can_connect:
                 return False
+            self._missed_words |= self._link not in UNANSWERED  # between two streams
             self._socket = socket
-            self._missed_words, self._dropped = self._missed_words or self._dropped, False
-            if not self._answered:
-                self._answered = True
-                self.tell(line.Answered())
-            self._changed.notify_all()
+            self._move("connected")
             return True
 
     def heard(self, text: str, language: str, confidence: float | None) -> None:
         with self._changed:
-            if takes_the_floor(text) and not self._finishing:
-                self._drop_queued()  # a yes to the old terms must not follow the new ones
-            # Words may have been lost while Remit was deaf, and a fee among them.
+            if takes_the_floor(text):
+                self._drop_stale_speech()
+            # A fee may have been among the words that were lost.
             self.tell(line.Heard(text, language, 0.0 if self._missed_words else confidence))
-            self._missed_words, self._reconnects = False, 0
+            self._missed_words, self._scripts.reconnects = False, 0
 
     def missed_words(self) -> None:
         with self._changed:
             self._missed_words = True
 
     def is_playing(self, speech: Speech) -> bool:
-        return speech is self._playing
+        return speech is self._orders.playing
 
     def begins(self, speech: Speech) -> bool:
         """Whether its sound may go out. Speech that was reported as unheard never does."""
@@ -211,69 +195,80 @@ class Leg:
 
     def played(self, speech: Speech) -> None:
         with self._changed:
-            if speech is self._playing:
-                self._playing, self._reconnects = None, 0
-                self.tell(line.Spoken(speech.turn))
+            if self.is_playing(speech):
+                self._orders.played()
+                self._scripts.reconnects = 0
                 self._changed.notify_all()
 
     def talked_over(self, played: str | None = None) -> bool:
-        """The other side spoke: what was meant for the moment before is not said after it.
+        """The other side spoke. Returns whether the speech in hand is to be stopped.
 
-        With `played`, the speech has stopped already. Returns whether it is to be stopped.
+        With `played`, it has stopped already.
         """
         with self._changed:
-            speech = self._playing
-            if speech is None or (played is None and (speech.firm or self._finishing)):
+            speech = self._orders.playing
+            if speech is None or (played is None and (speech.firm or self._stage > Stage.OPEN)):
                 return False
-            self._cut_off(played, and_queued=not self._finishing)
+            self._orders.cut_off(played)
+            self._drop_stale_speech()
+            self._changed.notify_all()
             return True
 
     def fail(self, why: str) -> None:
         with self._changed:
-            if not (self._broken or self._over):
+            if not self._broken:
                 self._broken = True
-                self._cut_off(None, and_queued=True)
-                self.tell(line.Broken(why))
+                self._fall_silent(line.Broken(why))
 
     def end(self, event: line.Ended | line.Failed) -> None:
         with self._changed:
-            self._cut_off(None, and_queued=True)
-            self.tell(event)
-            self._over = True
+            self._fall_silent(event)
+            self._stage = Stage.OVER
 
     def tell(self, event: line.Event) -> None:
         with self._changed:
-            if not self._over:
+            if not self.is_over:
                 self._events.put(event)
 
-    def _cut_off(self, played: str | None, and_queued: bool) -> None:
-        if speech := self._playing:
-            self._playing = None
-            heard = speech.played_so_far() if played is None else played
-            self.tell(line.Interrupted(speech.turn, heard))
-        if and_queued:
-            self._drop_queued()
+    # Under the lock
+
+    @property
+    def _can_connect(self) -> bool:
+        return self._stage < Stage.CLOSING and not self._broken
+
+    def _move(self, news: str) -> None:
+        self._link, event = LINK_MOVES.get((self._link, news), (self._link, None))
+        if event:
+            self.tell(event)
         self._changed.notify_all()
 
-    def _drop_queued(self) -> None:
-        for order in list(self._orders):
-            if isinstance(order, Speech):
-                self._orders.remove(order)
-                self.tell(line.Interrupted(order.turn))
-
-    def _unplug(self, on_purpose: bool = False) -> None:
+    def _unplug(self, how: Literal["dropped", "released"]) -> None:
         socket, self._socket = self._socket, None
-        if socket:
-            self._dropped = not on_purpose
-            if self._playing:
-                self._cut_off(None, and_queued=not self._finishing)
-            threading.Thread(
-                target=socket.close, daemon=True
-            ).start()  # a stalled peer can delay it
+        if self._orders.playing:
+            self._orders.cut_off()
+            self._drop_stale_speech()
+        if socket:  # a stalled peer can delay its closing
+            threading.Thread(target=socket.close, daemon=True).start()
+        self._move(how)
+
+    def _drop_stale_speech(self) -> None:
+        """A yes to the old terms must not follow the new ones. A goodbye is still said."""
+        if self._stage is Stage.OPEN:
+            self._orders.drop_speech()
+
+    def _fall_silent(self, why: line.Event) -> None:
+        self._orders.cut_off()
+        self._orders.drop_speech()
+        self.tell(why)
         self._changed.notify_all()
 
-    def _is_closing(self) -> bool:
-        return self._over or self._last_verbs is not None
+    def _is_ready(self) -> bool:
+        """Whether the next order can be carried out, or the call is over."""
+        if self.is_over or not self._orders.queued:
+            return self.is_over
+        if isinstance(self._orders.queued[0], Finish):
+            return self._link != "released" or self._broken  # else keys are still to be pressed
+        return self._link == "live" or self._broken
 
     # The two threads
 
@@ -285,7 +280,7 @@ class Leg:
                 report(event)
             except Exception:
                 log.exception("A call could not follow its line")
-                self._order(Finish())
+                self.hang_up()
 
     def _work(self, first: Callable[[], None]) -> None:
         try:
@@ -297,29 +292,22 @@ class Leg:
                     self._press(order.keys)
                 else:
                     self._finish(order.transfer_to)
-        except Exception:
-            log.exception("A phone line failed")
+        except Exception as error:
+            log.error("A phone line failed: %s", error, exc_info=not isinstance(error, Unwritable))
             self.end(line.Ended("Remit failed; its log says why."))
             self._office.hang_up(self.sid)
         finally:
             with self._changed:
-                self._unplug()
+                self._unplug("released")
             self._carrier.close()
             self._office.forget(self)
 
-    def _next_order(self) -> Speech | Press | Finish | None:
-        def is_ready() -> bool:
-            if self._over or not self._orders:
-                return self._over
-            if isinstance(self._orders[0], Finish) and (self._dropped or not self._answered):
-                return True
-            return bool(self._socket) or self._broken
-
+    def _next_order(self) -> Order | None:
         silences = 0
         while True:
             with self._changed:
-                if self._changed.wait_for(is_ready, SILENT_SECONDS):
-                    return None if self._over else self._take_order()
+                if self._changed.wait_for(self._is_ready, SILENT_SECONDS):
+                    return None if self.is_over else self._take_order()
                 socket = self._socket
                 silences = silences + 1 if self.sid and not socket else 0
             if socket:
@@ -330,14 +318,13 @@ class Leg:
             elif silences:
                 self._office.look_up(self)
 
-    def _take_order(self) -> Speech | Press | Finish:
-        order = self._orders.popleft()
+    def _take_order(self) -> Order:
+        order = self._orders.queued.popleft()
         if isinstance(order, Speech) and self._broken:
-            self._goodbye.append(order)
+            self._scripts.goodbye.append(order)
         elif isinstance(order, Speech):
-            # The first words say that this is an AI, and the last are the goodbye.
-            order.firm, self._greeted = self._finishing or not self._greeted, True
-            self._playing, self.voice = order, order.voice
+            self._orders.play(order)
+            self.voice = order.voice
         return order
 
     def _speak(self, speech: Speech) -> None:
@@ -355,31 +342,31 @@ class Leg:
         socket = self._socket
         if keys and not (socket and self._carrier.press(socket, keys)):
             with self._changed:
-                self._verbs.append(twiml.verb("Play", digits=keys))
-                self._reconnects = 0
-                self._unplug(on_purpose=True)
+                self._scripts.first.append(twiml.verb("Play", digits=keys))
+                self._scripts.reconnects = 0
+                self._unplug("released")
 
     def _finish(self, transfer_to: str) -> None:
-        verbs, why = [], ""
+        scripts, transfer, why = self._scripts, [], ""
         if transfer_to:
             why = "The call could not be handed over, so Remit hung up."
             try:
-                verbs = [self._office.transfer_verb(self, transfer_to)]
+                transfer = [self._office.transfer_verb(self, transfer_to)]
             except (ToolError, Unwritable) as error:
                 why += f" {error}"
         with self._changed:
-            self._last_verbs, self._why_ended = verbs, why
-            self._unplug(on_purpose=True)
-        if verbs or self._goodbye:
-            self._wait(lambda: self._last_served, SCRIPT_WAIT_SECONDS_MAX)
-        if not (verbs and self._last_served):
-            if self._goodbye:
-                seconds = sum(speech.seconds for speech in self._goodbye)
+            self._stage = max(self._stage, Stage.CLOSING)
+            scripts.transfer, self._why_ended = transfer, why
+            self._unplug("released")
+        if transfer or scripts.goodbye:
+            self._wait(lambda: scripts.has_last, SCRIPT_WAIT_SECONDS_MAX)
+        if not (transfer and scripts.has_last):
+            if seconds := sum(speech.seconds for speech in scripts.goodbye):
                 self._wait(lambda: False, seconds + PLAYBACK_SLACK_SECONDS)
-            if not self._over:
+            if not self.is_over:
                 self._office.hang_up(self.sid)
         self.end(line.Ended(self._why_ended))
 
     def _wait(self, done: Callable[[], bool], seconds: float) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._over or done(), seconds)
+            self._changed.wait_for(lambda: self.is_over or done(), seconds)
