@@ -12,11 +12,12 @@ from calls import wording
 from calls.clerk import Clerk
 from calls.deal import NOTHING, REPORTS, Deal, costs
 from calls.errand import Brief, Story, local
+from calls.events import Words
 from calls.gatekeeper import Ruling
 from calls.hearing import Heard
 from calls.mandate import Offer
 from calls.purpose import Purpose, menu_keys
-from calls.relay import Words, counter_offers
+from calls.relay import counter_offers
 from calls.voice import Voice
 from calls.wording import phrase
 from gate.operations import Operation

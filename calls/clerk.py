@@ -1,55 +1,17 @@
-"""The calls desk's operations, and how a call records them through the gate.
+"""How a call records its offers and questions through the gate."""
 
-An errand is a draft until its mandate, a decision of its own, is accepted. In a call, each line
-that proposes something is an offer, and each request that only the person can meet a disclosure.
-"""
-
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from calls import wording
 from calls.deal import costs_of
 from calls.gatekeeper import Ruling
+from calls.lifecycles import move_if_able
 from calls.mandate import KIND, Mandate
-from calls.moves import ENDINGS
 from gate.callers import Caller
-from gate.operations import Operation, opening_moves
+from gate.operations import Operation
 from gate.road import Gate
 from money import Money
 from policy import Commitment, Outcome, Rule
-
-MANDATE_SECONDS = 3_600
-QUESTION_SECONDS = 120
-AWAITING = ("waiting", "voicemail")  # a callback
-OUTCOMES = frozenset(ending.status for ending in ENDINGS.values())
-
-ERRAND_MOVES = {
-    ("new", "allow"): "draft",
-    ("new", "ask"): "refused",
-    ("new", "deny"): "refused",
-    ("draft", "replaced"): "replaced",
-    ("draft", "cancelled"): "cancelled",
-    ("draft", "lapsed"): "expired",
-    ("draft", "started"): "calling",
-    ("calling", "noted"): "calling",
-    ("calling", "orphaned"): "unknown",
-    ("calling", "joined"): "replaced",  # an unknown caller turned out to be a callback
-    **{("calling", outcome): outcome for outcome in OUTCOMES},
-    **{(status, "resumed"): "calling" for status in AWAITING},
-    **{(status, "cancelled"): "cancelled" for status in AWAITING},
-    **{(status, "lapsed"): "unresolved" for status in AWAITING},
-}
-MANDATE_MOVES = opening_moves("confirmed")
-OFFER_MOVES = {
-    **opening_moves("agreed"),  # on disk, and not yet said
-    ("pending", "countered"): "countered",
-    ("agreed", "spoken"): "spoken",
-    ("agreed", "cancelled"): "unspoken",
-    ("agreed", "interrupted"): "partly_spoken",  # and so possibly binding
-    ("agreed", "orphaned"): "unknown",
-    ("partly_spoken", "spoken"): "spoken",
-}
-BINDING = frozenset({"spoken", "partly_spoken", "unknown"})
-DISCLOSURE_MOVES = opening_moves("allowed")  # no counter: its text would enter the log
 
 
 class Clerk:
@@ -80,7 +42,6 @@ class Clerk:
         return self._gate.log.read(lambda: self._gate.operation(id))
 
     def move(self, id: str, event: str) -> None:
-        """Make a move, if the operation is still where that move starts."""
         move_if_able(self._gate, id, event)
 
     def _propose(self, kind: str, amount: Money, turn: int, **terms: str) -> Operation:
@@ -88,23 +49,6 @@ class Clerk:
         terms |= {"call": errand.id, "turn": str(turn)}
         commitment = Commitment(kind, amount, errand.commitment.counterparty, terms)
         return self._gate.propose(self._caller, commitment, demo=errand.demo).operation
-
-
-def move_if_able(gate: Gate, id: str, event: str) -> None:
-    tables = {"errand": ERRAND_MOVES, "mandate": MANDATE_MOVES, "disclosure": DISCLOSURE_MOVES}
-
-    def step() -> None:
-        operation = gate.operation(id)
-        if (operation.status, event) in tables.get(operation.commitment.kind, OFFER_MOVES):
-            gate.move(id, event)
-
-    gate.log.write(step)
-
-
-def always(kind: str, verdict: Outcome, reason: str) -> Callable[[Commitment], list[Rule]]:
-    """A rule that no setting can change."""
-    rules = [Rule(f"calls.{kind}", kind, verdict, reason)]
-    return lambda commitment: rules
 
 
 def _settling_rules(ruling: Ruling) -> Iterable[Rule]:

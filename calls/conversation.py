@@ -5,20 +5,20 @@ It has no thread and reads no clock, so a test or a simulator can run a whole ca
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from calls import line, wording
 from calls.agent import Agent
 from calls.clerk import Clerk
+from calls.cues import cue_of
 from calls.deal import NOTHING, Deal, costs
-from calls.errand import Brief, Entry, Story, local
+from calls.errand import Brief, Entry, Story, is_named_in, local
+from calls.events import Event, Order, Tick
 from calls.gatekeeper import Ruling
 from calls.hearing import LINE_CHARACTERS_MAX, Heard, hear
 from calls.interpreter import Interpreter
-from calls.moves import ENDINGS, MOVES, QUIET_SECONDS, State, cue_of
-from calls.relay import Words
+from calls.moves import ENDINGS, MOVES, QUIET_SECONDS, State
 from calls.transcript import Reader
 from calls.voice import Voice
 from calls.wording import phrase
@@ -42,22 +42,6 @@ LINE_CUES = {
     line.Failed: "failed",
     line.Ended: "ended",
 }
-
-
-@dataclass
-class Tick:
-    """Time has passed, and the person may have answered."""
-
-
-@dataclass
-class Order:
-    """From the person or their agent: a cue, with the words if it is `words`."""
-
-    cue: str
-    words: Words | None = None
-
-
-Event = line.Event | Tick | Order
 
 
 class Setup(NamedTuple):
@@ -202,10 +186,8 @@ class Conversation:
             self._cut_off.clear()  # those terms are no longer theirs
         if cue == "other" and self._unheard and self.state == "talking":
             return "repeat"
-        if (
-            cue != "offer" and self.state == "talking"
-        ):  # else a yes to the old terms would sound like one to the new
-            self._clarify()
+        if cue != "offer" and self.state == "talking":
+            self._clarify()  # after an offer, a yes to the old terms would sound like one to it
         return "speech" if self.state in UNKNOWN_CALLER and cue != "scam" else cue
 
     def _understand(self, event: line.Heard, now: datetime) -> Heard:
@@ -227,6 +209,8 @@ class Conversation:
             if cue == "scam" or (self.state in UNKNOWN_CALLER and hear(whole, heard.lang).scam):
                 self.story.message = whole
                 return "scam"
+            if self.setup.incoming != "agent" and cue in ("done", "promise"):
+                return "other"  # there is no errand for them to confirm
         elif cue == "scam":
             return "suspect"
         if self.state == "holding" and cue not in ("hold", "other", "question"):
@@ -343,7 +327,7 @@ class Conversation:
 
     def _learn(self, heard: Heard, ruling: Ruling) -> None:
         story = self.story
-        if self._reference and self._reference.casefold() in heard.text.casefold():
+        if is_named_in(heard.text, self._reference):
             self.voice.trusted = True
         if heard.reference and heard.reference not in self._brief.facts.values():
             story.reference = heard.reference

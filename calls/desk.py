@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
-from calls import clerk, phone
-from calls.clerk import QUESTION_SECONDS, always
+from calls import lifecycles, phone
+from calls.demo import DemoTools
 from calls.jobs import Jobs
+from calls.lifecycles import QUESTION_SECONDS, always
 from calls.mandate import KIND, Mandate, Window
 from calls.memory import Memory
 from calls.stage import Stage
 from calls.switchboard import KnownCaller, Switchboard
-from calls.tools import CallTools, DemoTools
+from calls.tools import CallTools
 from gate.desk import Config, Desk, Finding, Setting
 from gate.operations import Lifecycle
 from gate.road import Gate
@@ -74,7 +75,7 @@ class Parts:
         self.demo_tools = DemoTools(gate, self.memory, self.jobs, self.stage)
 
     def demo_desk(self) -> Desk:
-        desk = self._desk(KNOWN_CALLERS._replace(default=(PARCEL_HOP,)))
+        desk = self.desk(KNOWN_CALLERS._replace(default=(PARCEL_HOP,)))
         offers, timers = [self.tools, self.demo_tools], [*desk.timers, self.stage.tick]
         return desk._replace(offers=offers, timers=timers)
 
@@ -82,7 +83,7 @@ class Parts:
         self.board.dialler = lines = phone.open_phone(self._gate, config, self.board.ring)
         self.jobs.recording_link = lines.recordings.link
         self.tools.erase_recording = lines.recordings.erase
-        desk = self._desk(KNOWN_CALLERS)
+        desk = self.desk()
         return desk._replace(
             lifecycles=[*desk.lifecycles, *lines.lifecycles],
             rules=lines.rules,
@@ -92,7 +93,8 @@ class Parts:
             closers=[*lines.closers, *desk.closers],  # the last runs first
         )
 
-    def _desk(self, known_callers: Setting) -> Desk:
+    def desk(self, known_callers: Setting = KNOWN_CALLERS) -> Desk:
+        """What the desk is on any telephone service."""
         return Desk(
             "calls",
             frozenset({"member"}),
@@ -110,8 +112,8 @@ class Parts:
         yield Lifecycle(
             "errand",
             "call",
-            clerk.ERRAND_MOVES,
-            open=frozenset({"draft", "calling", *clerk.AWAITING}),
+            lifecycles.ERRAND_MOVES,
+            open=frozenset({"draft", "calling", *lifecycles.AWAITING}),
             kept=frozenset({"succeeded", "promised"}),
             decision_seconds=0,
             extra_rules=always("errand", "allow", "A draft commits to nothing."),
@@ -121,10 +123,10 @@ class Parts:
         yield Lifecycle(
             "mandate",
             "mandate",
-            clerk.MANDATE_MOVES,
+            lifecycles.MANDATE_MOVES,
             open=none,
             kept=frozenset({"confirmed"}),
-            decision_seconds=clerk.MANDATE_SECONDS,
+            decision_seconds=lifecycles.MANDATE_SECONDS,
             extra_rules=always("mandate", "ask", "Only you can confirm a mandate."),
             objection=self._not_a_draft,
             act=board.start,
@@ -133,9 +135,9 @@ class Parts:
         yield Lifecycle(
             KIND,
             "offer",
-            clerk.OFFER_MOVES,
+            lifecycles.OFFER_MOVES,
             open=frozenset({"agreed"}),
-            kept=clerk.BINDING,
+            kept=lifecycles.BINDING,
             decision_seconds=QUESTION_SECONDS,
             extra_rules=board.rules,
             objection=board.objection,
@@ -144,7 +146,7 @@ class Parts:
         yield Lifecycle(
             "disclosure",
             "fact",
-            clerk.DISCLOSURE_MOVES,
+            lifecycles.DISCLOSURE_MOVES,
             open=none,
             kept=frozenset({"allowed"}),
             decision_seconds=QUESTION_SECONDS,

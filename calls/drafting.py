@@ -10,28 +10,23 @@ from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
 from calls import personas, wording
-from calls.errand import TIMED_GOALS, Brief
+from calls.errand import TIMED_GOALS, Brief, Changes, fact_words, holds_secret
 from calls.interpreter import Interpreter
-from calls.mandate import Fact, Mandate
+from calls.mandate import RETENTION, Fact, Mandate, Option
 from calls.memory import Past
-from calls.relay import Unsayable, holds_secret, translated
-from calls.request import Asked, Changes, language_name, read_windows
+from calls.request import Asked
+from calls.request_words import language_name
+from calls.windows import read_windows
 from protocol.catalog import ToolError
 from protocol.schema import TEXT_CHARACTERS_MAX, nearest
 
-FACTS: tuple[str, ...] = get_args(Fact)
-FACT_WORDS = {
-    "account": "account number",
-    "order": "order or booking number",
-    "phone": "phone number",
-    "email": "email address",
-    "date_of_birth": "date of birth",
-    "you": "presence",
-}
+FACTS: tuple[Fact, ...] = get_args(Fact)
 LIKELY_FACTS = {"cancel": ("name", "account"), "question": ()}  # else a name and an order number
-# Whoever asks to cancel has answered these already, and whoever names a time has ruled out others.
-RETENTION = ("discount", "pause", "downgrade", "upgrade", "renewal")
-USUAL_OPTIONS = {"cancel": ("refund",), "return": ("refund",), "refund": ("return",)}
+USUAL_OPTIONS: dict[str, tuple[Option, ...]] = {
+    "cancel": ("refund",),
+    "return": ("refund",),
+    "refund": ("return",),
+}
 ERRANDS = "to cancel, return something, chase a refund, move a booking or ask a question"
 CURRENCIES = {"ja": "JPY", "zh": "CNY"}
 
@@ -100,15 +95,14 @@ class Drafter(NamedTuple):
         earlier = next((past.brief for past in self.calls_with(company)), None)
         language = earlier.mandate.language if earlier else persona.language if persona else "en"
         language = given.get("language", language)
-        red_lines = RETENTION if goal == "cancel" else ()
         mandate = Mandate(
             goal,
             company,
             language=language,
             zone=self.zone,
             currency=CURRENCIES.get(language, "USD"),
-            options=USUAL_OPTIONS.get(goal, ()),  # type: ignore[arg-type]
-            red_lines=red_lines,  # type: ignore[arg-type]
+            options=USUAL_OPTIONS.get(goal, ()),
+            red_lines=RETENTION if goal == "cancel" else (),
         )
         facts, number = self._made_up(mandate), persona.number if persona else ""
         # An order number belongs to one errand, and no fact follows a company to a new number.
@@ -116,7 +110,7 @@ class Drafter(NamedTuple):
             shared = {fact: earlier.facts[fact] for fact in earlier.mandate.share}
             facts |= {fact: value for fact, value in shared.items() if fact != "order"}
             number = earlier.number
-        mandate = replace(mandate, share=tuple(fact for fact in FACTS if fact in facts))  # type: ignore[misc]
+        mandate = replace(mandate, share=tuple(fact for fact in FACTS if fact in facts))
         return Brief(mandate, number, facts, other_side="persona" if self.demo else "phone")
 
     def _made_up(self, mandate: Mandate) -> dict[str, str]:
@@ -138,15 +132,13 @@ class Drafter(NamedTuple):
         """The person's own words are translated now, so that they confirm what will be said."""
         if not brief.words or not wording.speaks(brief.mandate.language):
             return brief
+        from calls.relay import Unsayable, translated  # it loads all that hears a call
+
         try:
             words = translated(brief.words, brief.mandate.language, self.interpreter)
         except Unsayable as error:
             raise Incomplete(*error.args) from None
         return replace(brief, words=words)
-
-
-def fact_words(facts: Iterable[str]) -> str:
-    return " and ".join(FACT_WORDS.get(fact, fact) for fact in facts)
 
 
 def _with_request(brief: Brief, asked: Asked) -> Brief:

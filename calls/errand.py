@@ -3,15 +3,27 @@
 Both are personal, so both live in the private store. The log holds their digests.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal, NotRequired, TypedDict
+from decimal import Decimal
+from typing import Annotated, Literal, NotRequired, TypedDict
 
-from calls.mandate import Mandate, Offer
+from calls.mandate import Fact, Goal, Mandate, Offer, Option, RedLine, Window
 from gate import zones
+from gate.redact import Redactor
 
 TIMED_GOALS = ("rebook", "delivery")
+FACT_WORDS = {
+    "account": "account number",
+    "order": "order or booking number",
+    "phone": "phone number",
+    "email": "email address",
+    "date_of_birth": "date of birth",
+    "you": "presence",
+}
+Short = Annotated[str, {"maxLength": 120}]
 OtherSide = Literal["phone", "persona", "me"]
 
 
@@ -27,6 +39,27 @@ class Brief:
     follows: str = ""  # an earlier errand,
     reference: str = ""  # and the reference given in it
     other_side: OtherSide = "phone"
+
+
+class Changes(TypedDict, total=False):
+    """Exact terms for a draft."""
+
+    company: Short
+    number: Annotated[Short, "Only as the person gave it, with its country code"]
+    language: Annotated[Short, "A code such as ja"]
+    goal: Goal
+    subject: Annotated[Short, "What it is about: subscription, flight"]
+    words: Annotated[str, "What to ask or say, in place of the goal's stock sentence"]
+    limit: Annotated[Decimal, "The most that may be paid in the whole call"]
+    currency: Short
+    refund_min: Decimal
+    options: Annotated[list[Option], "Acceptable besides the goal"]
+    red_lines: Annotated[list[RedLine], "Declined without asking. fee is any cost past the limit"]
+    windows: list[Window]
+    when: Annotated[str, "Times that suit, in words, in place of windows"]
+    facts: Annotated[dict[str, Short], "name, account, order, phone, email, address, date_of_birth"]
+    share: Annotated[list[Fact], "Which facts may be said. By default, those just given"]
+    other_side: Annotated[Literal["persona", "me"], "In the demo: who plays the company"]
 
 
 class Entry(TypedDict):
@@ -60,6 +93,20 @@ class Story:
     follow_up: date | None = None
     message: str = ""
     why: str = ""  # the line's own words for a failure
+
+
+def fact_words(facts: Iterable[str]) -> str:
+    return " and ".join(FACT_WORDS.get(fact, fact) for fact in facts)
+
+
+def holds_secret(text: str) -> bool:
+    return Redactor().text(text) != text
+
+
+def is_named_in(text: str, name: str) -> bool:
+    """Whether a company or a reference stands whole in a line, and not inside a word or number."""
+    whole = rf"(?<![a-z0-9]){re.escape(name.casefold())}(?![a-z0-9])"
+    return bool(name) and re.search(whole, text.casefold()) is not None
 
 
 def local(at: int, zone: str) -> datetime:

@@ -8,10 +8,11 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from typing import NamedTuple, cast, get_args
 
 from calls.fees import Fee, Waiver, quoted_fees, waivers
-from calls.mandate import COSTS, Fact, Goal, Offer, Option, Secret
+from calls.mandate import COSTS, SECRETS, Fact, Goal, Offer, Option, Secret
 from calls.offers import NOT_UNDERSTOOD, find_offers, named_options, waived
 from calls.unread import has_unread, may_hide_a_cost
 from language.clauses import Clause, read_clauses
@@ -101,6 +102,14 @@ def hear(
     )
 
 
+@cache
+def warm_up(lang: str) -> None:
+    """Compile the phrases that everyday sentences need, by hearing the agent's own."""
+    for sentence in load(lang).tables["say"].values() if lang in codes() else ():
+        if isinstance(sentence, str):
+            hear(sentence.replace("{number}", "1"), lang)
+
+
 def without_hidden(text: str) -> str:
     """The text as it sounds: a zero-width mark inside a word or a figure is not there."""
     text = unicodedata.normalize("NFC", text)
@@ -161,7 +170,7 @@ def _wants(clauses: list[Clause]) -> tuple[Fact | Secret, ...]:
         fact: None
         for clause, asks in zip(clauses, asking, strict=True)
         for fact in clause.named("facts")
-        if asks or (fact in get_args(Secret) and any(asking) and clause.affirms(f"facts.{fact}"))
+        if asks or (fact in SECRETS and any(asking) and clause.affirms(f"facts.{fact}"))
     }
     return cast(tuple[Fact | Secret, ...], tuple(wanted))
 

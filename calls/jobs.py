@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from calls import views
-from calls.clerk import BINDING
-from calls.conversation import Tick
-from calls.drafting import fact_words
+from calls.errand import fact_words
+from calls.events import Tick
+from calls.lifecycles import BINDING
 from calls.mandate import KIND
 from calls.memory import Memory
 from calls.switchboard import Call, Switchboard

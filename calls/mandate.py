@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from money import Money
 from policy import Commitment, Outcome, Rule
@@ -36,6 +36,9 @@ Option = Literal[
 RedLine = Literal[Option, "fee", "recurring", "forfeit", "outside_windows"]
 Fact = Literal["name", "account", "order", "phone", "email", "address", "date_of_birth"]
 Secret = Literal["code", "card", "government_id"]  # never spoken, whatever the mandate says
+SECRETS = frozenset(get_args(Secret))
+# Whoever asks to cancel has answered these already.
+RETENTION: tuple[Option, ...] = ("discount", "pause", "downgrade", "upgrade", "renewal")
 
 
 @dataclass(frozen=True)

@@ -130,8 +130,9 @@ class Memory:
         table, whose = self._gate.log.table(NOTICES), (person, self._demo)
         return [(id, each) for id, each in table.items() if (each["person"], each["demo"]) == whose]
 
-    def dismiss(self, caller: Caller, id: str) -> bool:
-        if self._gate.log.entry(NOTICES, id) is None:
-            return False
-        self._gate.log.note(caller, "notice.dismissed", NOTICES, id, None)
-        return True
+    def latest_reminder(self, person: str) -> str | None:
+        return next((id for id, n in self.notices(person)[::-1] if n["kind"] == "reminder"), None)
+
+    def dismiss(self, caller: Caller, id: str) -> None:
+        if self._gate.log.entry(NOTICES, id) is not None:
+            self._gate.log.note(caller, "notice.dismissed", NOTICES, id, None)

@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 from calls import wording
 from calls.mandate import Goal
-from language.when import find_when
 from protocol.schema import Invalid, nearest, parse
 
 FOLDER = Path(__file__).parent.parent / "personas"
@@ -121,11 +120,22 @@ def load(name: str) -> Persona:
 def named(company: str) -> Persona | None:
     """The scene whose company this is, by its whole name or its first word."""
     wanted = _letters(company)
-    for persona in map(load, names()):
-        short = _letters(persona.company.split(" ")[0])
-        if persona.goal and wanted in (_letters(persona.company), short):
-            return persona
+    for name in names():
+        head = _head(name)
+        whole = str(head.get("company", ""))
+        if "goal" in head and wanted in (_letters(whole), _letters(whole.split(" ")[0])):
+            return load(name)
     return None
+
+
+@cache
+def _head(name: str) -> dict[str, object]:
+    """What stands before a file's first table, which is a small part of it."""
+    text = (FOLDER / f"{name}.toml").read_text("utf-8-sig")
+    try:
+        return tomllib.loads(text.partition("\n[")[0])
+    except ValueError:
+        return vars(load(name))  # which names the fault, if it is one
 
 
 def cast(company: str, goal: str, language: str) -> Persona:
@@ -206,6 +216,8 @@ class Actor:
 
     def _note_wish(self, text: str) -> None:
         """Make `{slot}` a time that the agent asked for."""
+        from language.when import find_when  # the server starts without it
+
         ears = _ears()[self.persona.language]
         wishes = [s for s in _sentences(text) if re.search(ears["wish"], s.casefold())]
         if not wishes:

@@ -6,15 +6,15 @@ check as Remit's own, so relaying is no way round the mandate.
 
 import re
 from datetime import datetime
-from typing import NamedTuple
 
 from calls import wording
+from calls.errand import holds_secret
+from calls.events import Words
 from calls.hearing import hear
 from calls.interpreter import Interpreter
 from calls.mandate import Mandate, Offer
 from calls.voice import Voice
 from calls.wording import phrase, render
-from gate.redact import Redactor
 from language import grammar
 from language.spoken import find_amounts
 from language.when import find_when
@@ -22,12 +22,6 @@ from language.when import find_when
 SECRET = "Codes and card numbers are never spoken. Take the call on your phone instead."
 CODE_DIGITS_MIN = 3
 ONLY_QUESTIONS = re.compile(r"[^.!。！]*[?？]")
-
-
-class Words(NamedTuple):
-    spoken: str
-    original: str
-    agrees: bool  # a person's own yes to what is on the table
 
 
 class Unsayable(Exception):
@@ -99,10 +93,6 @@ def counter_offers(words: str, mandate: Mandate, now: datetime) -> tuple[Offer, 
             offers.append(Offer("charge", least.value, least.currency or mandate.currency))
         offers += [Offer("option", option=option) for option in heard.options]
     return tuple(offers)
-
-
-def holds_secret(text: str) -> bool:
-    return Redactor().text(text) != text
 
 
 def _gist(text: str, language: str) -> tuple[object, ...]:

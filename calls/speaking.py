@@ -7,11 +7,10 @@ propose only what the mandate allows, and hold no fact that may not be shared.
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import get_args
 
 from calls.gatekeeper import rule_on
 from calls.hearing import LINE_CHARACTERS_MAX, without_hidden
-from calls.mandate import COSTS, Mandate, Offer, Secret
+from calls.mandate import COSTS, SECRETS, Mandate, Offer
 from calls.offers import find_offers
 from language.clauses import Clause, positions, read_clauses
 from language.grammar import Grammar, base_code, codes, detect, fold, load
@@ -42,7 +41,7 @@ def vet(
         return ("Remit cannot check a sentence in this language.",)
     if len(sentence) > LINE_CHARACTERS_MAX:
         return (f"It is longer than {LINE_CHARACTERS_MAX:,} characters.",)
-    may_share = {*mandate.share, *shared} - set(get_args(Secret))
+    may_share = {*mandate.share, *shared} - SECRETS
     public = [mandate.company, *(value for name, value in facts.items() if name in may_share)]
     private = {name: value for name, value in facts.items() if name not in may_share}
     text, reasons = _without(without_hidden(sentence), public), list[str]()

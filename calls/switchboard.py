@@ -4,16 +4,16 @@ import contextlib
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from calls import line
-from calls.clerk import AWAITING, Clerk, move_if_able
-from calls.conversation import Conversation, Event, Setup, Tick
-from calls.errand import Brief, Story
+from calls.errand import Brief, Story, is_named_in
+from calls.events import Event, Tick
 from calls.interpreter import Interpreter
+from calls.lifecycles import AWAITING, move_if_able
 from calls.line import NUMBER_DIGITS_MIN, Dial, Dialler, Line, Report
 from calls.mandate import KIND, Mandate
 from calls.memory import Memory, Past
@@ -24,10 +24,16 @@ from gate.road import Gate
 from models.chat import Model
 from policy import Commitment, Rule
 from protocol.catalog import ToolError
+from storage import Unwritable
+
+if TYPE_CHECKING:
+    from calls.clerk import Clerk
+    from calls.conversation import Conversation
 
 LIVE_CALLS_MAX = 50
 LAPSE_SECONDS = 14 * 86_400  # for a draft, and for a promised callback
 SWEEP_SECONDS = 60
+STEP_SECONDS_MAX = 10  # that stopping waits for a step, which may be asking a model
 STRANGER = "an unknown caller"
 # The mandate's rules are with the server that holds the call, and have already put this question.
 ASKED_ELSEWHERE = Rule("calls.gatekeeper", KIND, "ask", "The mandate leaves this to you.")
@@ -47,27 +53,30 @@ class KnownCaller:
 class Call:
     """Feeds one conversation its events in order, from whichever threads they come."""
 
-    def __init__(self, past: Past, conversation: Conversation, clerk: Clerk) -> None:
+    def __init__(self, past: Past, conversation: "Conversation", clerk: "Clerk") -> None:
         self.errand, self.brief, self.story = past
         self.conversation, self.clerk = conversation, clerk
         self.saved: tuple[int, str, bool] | None = None
         self._events: deque[Event] = deque()
         self._lock = threading.Lock()
-        self._busy = True  # until it has a line
+        self.idle = threading.Event()  # not until it has a line
         conversation.more_heard = self._more_heard
 
     def add(self, event: Event) -> bool:
         """Queue an event, and say whether the caller is now the one to work through the queue."""
         with self._lock:
-            if not (self._busy and isinstance(event, Tick)):
+            was_idle = self.idle.is_set()
+            if was_idle or not isinstance(event, Tick):
                 self._events.append(event)
-            was_busy, self._busy = self._busy, True
-            return not was_busy
+            self.idle.clear()
+            return was_idle
 
     def next(self) -> Event | None:
         with self._lock:
-            self._busy = bool(self._events)
-            return self._events.popleft() if self._events else None
+            if self._events:
+                return self._events.popleft()
+            self.idle.set()
+            return None
 
     def _more_heard(self) -> bool:
         with self._lock:
@@ -86,6 +95,8 @@ class Switchboard:
         # A model takes seconds, which neither a line's thread nor the timer's can spare.
         self.spawn = in_a_thread
         self.calls: dict[str, Call] = {}
+        self._lost: dict[str, Story] = {}  # calls that failed, until the log says so
+        self._warm: set[str] = set()  # languages
         self._swept_at = 0
 
     def start(self, confirmed: Operation) -> None:
@@ -97,13 +108,15 @@ class Switchboard:
         setup, mandate = call.conversation.setup, brief.mandate
         seconds = setup.talk_seconds + setup.hold_seconds
         dial = Dial(errand.id, caller, mandate.company, brief.number, mandate.language, seconds)
-        try:
-            call.conversation.line = self.dialler.dial(dial, partial(self.post, call))
-        except ToolError as error:
-            del self.calls[errand.id]
-            detail = {"stage": "ended", "ending": "failed"}
-            self._memory.save(errand.id, Story(why=str(error)), "failed", detail)
+        with self._on_the_record(call):
+            try:
+                call.conversation.line = self.dialler.dial(dial, partial(self.post, call))
+            except ToolError as error:
+                del self.calls[errand.id]
+                detail = {"stage": "ended", "ending": "failed"}
+                self._memory.save(errand.id, Story(why=str(error)), "failed", detail)
         self._drain(call)
+        self._warm_up(mandate.language)
 
     def ring(self, number: str, far: Line, person: str = "") -> Report:
         """Take an incoming call. The demo names the person whom it rings."""
@@ -132,14 +145,19 @@ class Switchboard:
     def tick(self) -> None:
         for call in list(self.calls.values()):
             self.post(call, Tick())
+        for id in list(self._lost):
+            self._orphan(id)
         if abs(self._gate.log.now() - self._swept_at) >= SWEEP_SECONDS:
             self._sweep()
 
     def close(self) -> None:
-        for call in list(self.calls.values()):
-            for event in (line.Broken("Remit was stopped."), line.Ended()):
-                if call.add(event):
-                    self._drain(call)
+        """End each call on the record. One may be in mid-step on another thread."""
+        calls = list(self.calls.values())
+        for call in calls:
+            self.post(call, line.Broken("Remit was stopped."))
+            self.post(call, line.Ended())
+        for call in calls:
+            call.idle.wait(STEP_SECONDS_MAX)
 
     def rules(self, commitment: Commitment) -> list[Rule]:
         call = self.calls.get(commitment.terms["call"])
@@ -154,6 +172,9 @@ class Switchboard:
         return "That call has ended." if over else None
 
     def _open(self, past: Past, event: str, incoming: str) -> Call:
+        from calls.clerk import Clerk  # these load the grammar, which only a call needs
+        from calls.conversation import Conversation, Setup
+
         gate, (errand, brief, story) = self._gate, past
         person = errand.person
         real = brief.other_side == "phone"
@@ -176,6 +197,7 @@ class Switchboard:
         call = self._open(past, "started" if past.errand.status == "draft" else "resumed", first)
         call.conversation.line = far
         self._drain(call)
+        self._warm_up(past.brief.mandate.language)
         return call
 
     def _answer_new(self, number: str, far: Line, only: str) -> Call:
@@ -199,13 +221,16 @@ class Switchboard:
 
         def is_named(past: Past) -> bool:
             names = (past.story.reference, past.brief.mandate.company)
-            return any(name and name.casefold() in text.casefold() for name in names)
+            return any(is_named_in(text, name) for name in names)
 
         awaited = self._awaited(person, is_named)
         if awaited is None:
             return None
         self.calls.pop(screened.errand.id, None)
-        self._memory.save(screened.errand.id, screened.story, "joined", {"stage": "ended"})
+        with self._on_the_record(screened):
+            self._memory.save(screened.errand.id, screened.story, "joined", {"stage": "ended"})
+        if self._gate.operation(screened.errand.id).status != "replaced":
+            return None
         call = self._answer(awaited, screened.conversation.line)
         call.conversation.voice.introduced = True
         self.post(call, line.Answered())
@@ -226,18 +251,39 @@ class Switchboard:
 
     def _drain(self, call: Call) -> None:
         while (event := call.next()) is not None:
-            if self.calls.get(call.errand.id) is not call:
-                continue
-            try:
-                call.conversation.step(event, self._gate.log.now())
-                self._save(call)
-            except Exception:  # a call that cannot be recorded must not go on
-                log.exception("A call failed")
-                self.calls.pop(call.errand.id, None)
-                with contextlib.suppress(Exception):
-                    call.conversation.line.hang_up()
-                with contextlib.suppress(Exception):
-                    self._memory.save(call.errand.id, call.story, "orphaned", {"stage": "ended"})
+            if self.calls.get(call.errand.id) is call:
+                with self._on_the_record(call):
+                    call.conversation.step(event, self._gate.log.now())
+                    self._save(call)
+
+    @contextlib.contextmanager
+    def _on_the_record(self, call: Call) -> Iterator[None]:
+        """A call that cannot be recorded must not go on."""
+        try:
+            yield
+        except Exception as error:
+            log.error("A call failed: %s", error, exc_info=not isinstance(error, Unwritable))
+            self.calls.pop(call.errand.id, None)
+            self._lost[call.errand.id] = call.story
+            with contextlib.suppress(Exception):
+                call.conversation.line.hang_up()
+            self._orphan(call.errand.id)
+
+    def _orphan(self, id: str) -> None:
+        """Record that the end of a failed call is not known. If that fails too, a tick retries."""
+        gate, ended = self._gate, {"stage": "ended", "decision": ""}
+        if (story := self._lost.pop(id, None)) is None:
+            return
+        try:
+            for asked in (*gate.open_operations(KIND), *gate.open_operations("disclosure")):
+                if asked.commitment.terms["call"] == id:
+                    event = "cancelled" if asked.status == "pending" else "orphaned"
+                    move_if_able(gate, asked.id, event)
+            with contextlib.suppress(Unwritable, OSError, ToolError):  # the story may not fit
+                self._memory.save(id, story, "orphaned", ended)
+            move_if_able(gate, id, "orphaned", ended)
+        except (Unwritable, OSError):
+            self._lost[id] = story
 
     def _save(self, call: Call) -> None:
         conversation, errand, story = call.conversation, call.errand, call.story
@@ -269,6 +315,14 @@ class Switchboard:
             errand = gate.operation(asked.commitment.terms["call"])
             if asked.status == "pending" and errand.status != "calling":
                 move_if_able(gate, asked.id, "cancelled")
+
+    def _warm_up(self, language: str) -> None:
+        """While the phone rings, so that the first words need not wait for the grammar."""
+        from calls.hearing import warm_up
+
+        if language not in self._warm:
+            self._warm.add(language)
+            self.spawn(partial(warm_up, language))
 
     def _own_phone(self, person: str) -> str:
         try:

@@ -1,20 +1,20 @@
-"""The calls desk's tools. What is checked during a call is no tool, so no model can skip it."""
+"""The calls desk's tools. What is checked during a call is no tool, so no model can skip it.
+
+Whatever reads words is imported at first use, so that the server starts without the grammar.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Annotated, Literal, NotRequired, TypedDict
 
-from calls import line, personas, relay, views
-from calls.clerk import AWAITING, move_if_able
-from calls.conversation import Order
-from calls.drafting import Drafter, Incomplete
-from calls.errand import Brief, local
+from calls import views
+from calls.errand import Brief, Changes, local
+from calls.events import Order
 from calls.jobs import Jobs
+from calls.lifecycles import AWAITING, move_if_able
+from calls.mandate import SECRETS
 from calls.memory import Memory, Past
-from calls.moves import SECRETS
-from calls.request import Asked, Changes
-from calls.stage import Stage, StagedLine
 from calls.switchboard import LIVE_CALLS_MAX, STRANGER, Call, Switchboard
 from calls.views import Job
 from calls.wording import speaks
@@ -23,11 +23,13 @@ from gate.operations import Operation
 from gate.road import Gate
 from protocol.catalog import ToolError, tool
 
+if TYPE_CHECKING:
+    from calls.drafting import Drafter
+
 DRAFTS_MAX = 50  # for each person; the oldest lapses
 HISTORY_CALLS_MAX = 100
 Id = Annotated[str | None, "The errand's id; by default the current one"]
 Message = Annotated[str, {"maxLength": 1_000}]
-SCENES = {"scam": "scam", "delivery": "parcelhop", "unknown": "stranger"}
 
 
 class Draft(TypedDict):
@@ -76,6 +78,9 @@ class CallTools:
     ) -> Draft:
         """Draft the mandate for a phone errand: cancel, return, chase a refund, move a booking or
         delivery, or ask a question. Nothing is dialled until the person confirms it."""
+        from calls.drafting import Incomplete
+        from calls.request import Asked
+
         old = self._jobs.find(caller, id) if id else None
         if old and old.status != "draft":
             raise ToolError(f"That errand is {old.status}, so it cannot be changed. Draft another.")
@@ -171,6 +176,8 @@ class CallTools:
     def relay_message(self, caller: Caller, message: Message, id: Id = None) -> Relayed:
         """Pass the person's words to the other side of a live call, adding nothing. From an
         assistant, words that agree to something or give a private fact are refused."""
+        from calls import relay
+
         call = self._jobs.live(caller, id)
         conversation, id = call.conversation, call.errand.id
         if not message.strip():
@@ -231,8 +238,7 @@ class CallTools:
     @tool("propose", card="mandate")
     def call_again(self, caller: Caller, id: Id = None) -> Draft:
         """Draft a follow-up call, quoting its reference, as when a refund is due."""
-        reminders = [id for id, n in self._memory.notices(caller.person) if n["kind"] == "reminder"]
-        errand = self._jobs.find(caller, id or next(reversed(reminders), None))
+        errand = self._jobs.find(caller, id or self._memory.latest_reminder(caller.person))
         past = self._memory.require(errand.id)
         if errand.status in ("draft", "calling"):
             raise ToolError("That errand is not over, so there is nothing to follow up.")
@@ -282,12 +288,12 @@ class CallTools:
             draft["notes"] = views.notes(calls)["notes"]
         return draft
 
-    def _drafter(self, caller: Caller) -> Drafter:
+    def _drafter(self, caller: Caller) -> "Drafter":
+        from calls.drafting import Drafter
+
         zone, board = self._gate.settings.get("zone", caller.person), self._board
-        now, earlier = (
-            local(self._gate.log.now(), zone),
-            partial(self._memory.calls_with, caller.person),
-        )
+        now = local(self._gate.log.now(), zone)
+        earlier = partial(self._memory.calls_with, caller.person)
         return Drafter(now, zone, self._demo, earlier, board.dialler.screen, board.interpreter)
 
     def _close_draft(self, errand: Operation, event: str) -> None:
@@ -303,37 +309,3 @@ class CallTools:
         if not call.conversation.takes(order.cue) and (state, order.cue) != ("relaying", "relay"):
             raise ToolError(f"That cannot be done while the call is {state}.")
         self._board.post(call, order)
-
-
-class DemoTools:
-    def __init__(self, gate: Gate, memory: Memory, jobs: Jobs, stage: Stage) -> None:
-        self._gate, self._memory, self._jobs, self._stage = gate, memory, jobs, stage
-
-    @tool("propose", card="call")
-    def simulate_call(
-        self, caller: Caller, scene: Literal["scam", "delivery", "unknown", "reminder"]
-    ) -> Job:
-        """Demo: have a made-up caller ring, or skip ahead to the day that a refund is due."""
-        if scene != "reminder":
-            if len(self._stage.lines) >= LIVE_CALLS_MAX:
-                raise ToolError(f"{LIVE_CALLS_MAX} calls are in progress already.")
-            self._stage.ring(personas.load(SCENES[scene]), caller.person)
-            return self._jobs.job(caller, self._jobs.find(caller, None, "calling").id)
-        due = [id for id, n in self._memory.notices(caller.person) if n["kind"] == "reminder"]
-        if not due:
-            raise ToolError("No refund is promised yet. Call Northwind Outfitters and chase one.")
-        self._memory.notice(self._gate.operation(due[-1]), "reminder", self._gate.log.now())
-        summary = f"{views.DEMO} it is now as if that refund were due. I can call again."
-        return self._jobs.job(caller, due[-1]) | {"summary": summary}
-
-    @tool("propose", card="call")
-    def play_other_side(self, caller: Caller, text: Message, id: Id = None) -> Job:
-        """Demo: say a line as the company in a live call, to try the mandate. To play a whole
-        call, draft it with changes.other_side set to me."""
-        call = self._jobs.live(caller, id)
-        staged = call.conversation.line
-        if not isinstance(staged, StagedLine) or not text.strip():
-            raise ToolError("text is empty.")
-        staged.take_over()
-        staged.report(line.Heard(text))
-        return self._jobs.job(caller, call.errand.id)

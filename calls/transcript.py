@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from calls import wording
+from calls.cues import cue_of
 from calls.errand import Entry
 from calls.gatekeeper import Ruling
 from calls.hearing import Heard
-from calls.moves import cue_of
 from gate.operations import iso
 
 

@@ -8,12 +8,11 @@ from collections.abc import Iterable
 from typing import Any, NotRequired, TypedDict
 
 from calls import wording
-from calls.drafting import RETENTION, fact_words
-from calls.errand import Brief, Entry, Story
-from calls.mandate import Mandate, Offer
+from calls.errand import Brief, Entry, Story, fact_words
+from calls.mandate import RETENTION, Mandate, Offer
 from calls.memory import Past
 from calls.moves import ENDINGS
-from calls.request import language_name
+from calls.request_words import language_name
 from gate.operations import Operation, iso
 from gate.tools import Decision
 from money import Money

@@ -47,6 +47,18 @@ def fold_pattern(pattern: str) -> str:
     return re.sub(r"[^\x00-\x7f]+", lambda run: fold(run[0]), pattern)
 
 
+class _Tables(dict[str, Any]):
+    """A file's top-level values, and each table once it is asked for. Few uses need them all."""
+
+    def __init__(self, source: str) -> None:
+        head, *self._sections = re.split(r"\n(?=\[\w)", source)
+        super().__init__(tomllib.loads(head))
+
+    def __missing__(self, name: str) -> Any:
+        own = (each for each in self._sections if each.startswith((f"[{name}]", f"[{name}.")))
+        return self.setdefault(name, tomllib.loads("\n".join(own))[name])
+
+
 class Grammar:
     def __init__(self, code: str, tables: Mapping[str, Any]) -> None:
         self.code, self.tables = code, tables
@@ -80,7 +92,7 @@ def codes() -> tuple[str, ...]:
 def load(code: str) -> Grammar:
     if code not in codes():
         raise ValueError(f"there is no language {code[:20]!r}, only {', '.join(codes())}")
-    return Grammar(code, tomllib.loads(_source(code)))
+    return Grammar(code, _Tables((FOLDER / f"{code}.toml").read_text(encoding="utf-8")))
 
 
 def grammar_for(text: str, lang: str | None) -> Grammar:
@@ -98,6 +110,7 @@ def detect(text: str, default: str = "en") -> str:
     scores = {
         code: sum(weight * len(mark.findall(folded)) for mark, weight in _marks(code))
         for code in codes()
+        if load(code).spaced or not folded.isascii()  # no script without spaces is in ASCII
     }
     best = max(scores, key=scores.__getitem__)
     return default if 3 * scores.get(default, 0) >= 2 * scores[best] else best
@@ -105,9 +118,5 @@ def detect(text: str, default: str = "en") -> str:
 
 @cache
 def _marks(code: str) -> list[tuple[re.Pattern[str], int]]:
-    head = tomllib.loads(_source(code).partition("\n[")[0])  # the rest may never be needed
-    return [(re.compile(fold_pattern(pattern)), weight) for pattern, weight in head["marks"]]
-
-
-def _source(code: str) -> str:
-    return (FOLDER / f"{code}.toml").read_text(encoding="utf-8")
+    marks = load(code).tables["marks"]
+    return [(re.compile(fold_pattern(pattern)), weight) for pattern, weight in marks]

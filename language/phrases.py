@@ -54,12 +54,13 @@ class Phrases:
     def __init__(self, named: Mapping[str, Iterable[str]], pieces: Mapping[str, str]) -> None:
         self._pieces = pieces
         self.all = [Phrase(name, self._expand(each)) for name in named for each in named[name]]
-        self._tree: dict[str, list[Phrase]] = {}  # every start of a key is a key too
+        self._tree: dict[str, list[Phrase]] = {}
         for phrase in self.all:
             for key in _openings(phrase.source):
-                for length in range(1, len(key)):
-                    self._tree.setdefault(key[:length], [])
                 self._tree.setdefault(key, []).append(phrase)
+        for key in list(self._tree):  # every start of a key is a key too
+            for length in range(1, len(key)):
+                self._tree.setdefault(key[:length], [])
 
     def find(self, text: str) -> list[Found]:
         """Every match, overlapping ones too, in the order in which they start."""
@@ -92,8 +93,11 @@ def longest(found: Iterable[Found]) -> list[Found]:
 @cache
 def _openings(pattern: str) -> frozenset[str]:
     """The letters that a match can start with. None is the start of another."""
-    keys = {key for branch in _branches(pattern) for key in _branch_openings(branch)}
-    return frozenset(key for key in keys if not any(key[:n] in keys for n in range(1, len(key))))
+    keys: list[str] = []
+    for key in sorted(key for branch in _branches(pattern) for key in _branch_openings(branch)):
+        if not (keys and key.startswith(keys[-1])):
+            keys.append(key)
+    return frozenset(keys)
 
 
 def _branch_openings(branch: str) -> Iterable[str]:

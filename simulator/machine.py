@@ -185,7 +185,7 @@ class Machine:
     def _calls_desk(self, gate: Gate) -> Desk:
         parts = calls.Parts(gate, None, demo=False)
         self.phones.connect(parts.board)
-        return parts._desk(calls.KNOWN_CALLERS)
+        return parts.desk()
 
     def _happens(self, fault: str) -> bool:
         happens = self.chance.random() < self.chances.get(fault, 0)

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import threading
+from unittest import mock
 
 from calls import line
 from calls.agent import Agent
@@ -15,6 +17,7 @@ from models.chat import ModelError
 from policy import Rule
 from protocol.catalog import ToolError
 from protocol.schema import Invalid
+from storage import Unwritable
 from tests.calls_support import AGENT, PERSON, CallCase, Office, ScriptedModel
 
 NO_FEES = CallCase.CANCEL + "I won't pay any fees."
@@ -224,6 +227,38 @@ class Bargaining(CallCase):
         self.office.tick(seconds=61)
         self.far.play()
         self.assertIn("limit on talking", self.job["summary"])
+
+
+class Failures(CallCase):
+    def setUp(self):
+        super().setUp()
+        self.talk(UP_TO_20)
+
+    def test_a_call_whose_story_cannot_be_stored_ends_unknown_and_holds_nothing_open(self):
+        full = mock.patch.object(self.office.shelf, "write", side_effect=OSError(28, "full"))
+        with full, self.assertLogs("remit") as logs:
+            self.far.speak(SMALL_FEE, play=False)
+        self.assertNotIn("Traceback", logs.output[0])
+        self.assertEqual((self.far.hung_up, self.job["status"]), (True, "unknown"))
+        self.assertEqual(self.office.gate.open_operations(), [])
+
+    def test_a_failure_that_the_log_could_not_take_is_recorded_once_it_can(self):
+        stopped = mock.patch.object(self.office.lines, "append", side_effect=Unwritable("full"))
+        with stopped, self.assertLogs("remit"):
+            self.far.speak(SMALL_FEE)
+        self.office.tick()
+        self.assertEqual((self.job["status"], self.job["agreed"]), ("unknown", []))
+
+    def test_stopping_waits_for_a_step_that_another_thread_is_making(self):
+        board, stepping = self.office.parts.board, threading.Event()
+        call = board.calls[self.id]
+        stopping, wait = threading.Event(), call.idle.wait
+        call.idle.wait = lambda seconds: stopping.set() or wait(seconds)
+        self.far.on_say = lambda text: stepping.set() or stopping.wait(10)
+        threading.Thread(target=self.far.report, args=(line.Heard(FEE),)).start()
+        stepping.wait(10)
+        board.close()
+        self.assertEqual((board.calls, self.job["status"]), ({}, "failed"))
 
 
 class Decisions(CallCase):
@@ -555,6 +590,18 @@ class Incoming(CallCase):
         self.assertEqual(self.job["stage"], "relaying")
         with self.assertRaisesRegex(ToolError, "no mandate"):
             self.use(AGENT, "set_mode", mode="agent")
+
+    def test_an_unknown_caller_confirms_nothing(self):
+        self.ring(self.NUMBER)
+        self.use(PERSON, "answer_inbound", action="answer")
+        self.far.speak("We have moved to the second floor.")
+        self.far.report(line.Ended())
+        self.assertNotEqual(self.job["status"], "succeeded")
+
+    def test_a_longer_code_that_holds_the_reference_unlocks_nothing(self):
+        self.await_callback()
+        self.ring(self.NUMBER)
+        self.assertNotIn("AC-99881", self.far.speak("On case AB12345, what's the account number?"))
 
     def test_a_standing_rule_turns_a_caller_away(self):
         known = [{"number": self.NUMBER, "otherwise": "reject"}]

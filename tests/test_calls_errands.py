@@ -44,6 +44,10 @@ DRAFTS = {
     "call someone at Ikea and return my sofa": {"company": "Ikea", "subject": "sofa"},
     "I need to return some shoes to Nike": {"company": "Nike", "goal": "return"},
     "Call Jo and ask her to fix the heater": {"words": "please fix the heater."},
+    "cancel my netflix": {"company": "netflix", "goal": "cancel"},
+    "cancel spotify premium, no fees": {"company": "spotify premium", "goal": "cancel"},
+    "return my amazon order": {"company": "amazon", "subject": "order"},
+    "cancel my gym membership with equinox": {"company": "equinox", "subject": "gym membership"},
     "Cancel my Netflix subscription": {"company": "Netflix", "goal": "cancel"},
     "Call Zara in Japanese and return my coat, no store credit": {
         "language": "ja",
@@ -106,6 +110,11 @@ class Drafting(CallCase):
             draft = self.draft(request)
             self.assertEqual(draft["status"], "incomplete", request)
             self.assertTrue(draft["summary"].endswith("?") and "id" not in draft)
+
+    def test_an_ordinary_word_is_not_taken_for_a_company(self):
+        for request in ("cancel my gym membership", "cancel my flight", "return my kettle"):
+            draft = self.use(AGENT, "draft_task", request=request)
+            self.assertEqual(draft["questions"], ["Whom should I call?"])
 
     def test_it_asks_for_the_facts_that_they_will_want(self):
         self.assertIn("name and account number", self.draft()["questions"][0])

@@ -127,6 +127,18 @@ class Mishaps(WholeCase):
         self.assertEqual(self.when(lambda job: "recording" in job, id)["agreed"], [])
         self.assertEqual(len(self.twilio.calls), 1)
 
+    def test_stopping_in_mid_call_hangs_up_quietly_and_on_the_record(self):
+        self.serve()
+        id, call, session = self.talking()
+        session.speak("There is a fee of fifteen dollars. Shall I go ahead?")
+        with self.assertNoLogs("remit", "ERROR"):
+            self.running.close()
+        self.assertEqual(call.status, "completed")
+        self.serve()
+        self.assertIn(
+            "Remit was stopped", self.call(self.person, "get_job_status", id=id)["summary"]
+        )
+
     def test_when_speech_fails_nothing_is_agreed_and_the_person_is_told(self):
         self.serve()
         id, call, session = self.talking("Call Acme and cancel my subscription, up to $20")
