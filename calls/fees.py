@@ -4,6 +4,7 @@ A fee goes by the word that describes it: "late", "seat". One with no such word 
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from calls.offers import waived
 from language.clauses import Clause
 from language.grammar import Grammar, fold_pattern
+from language.spoken import Amount
 
 ANOTHER = "+"  # the name of a cost that comes on top, and has no other
 
@@ -43,21 +45,17 @@ _lexicon = cache(_Lexicon)
 def quoted_fees(text: str, clauses: list[Clause], grammar: Grammar) -> Iterator[Fee]:
     """Each name in a folded line, with the amount that stands nearest to it."""
     for clause in clauses:
-        excused = {clause.stretch_of(at) for at in waived(clause)}
-        owed = [amount for amount in clause.amounts if amount.start not in waived(clause)]
+        covered = waived(clause)
+        owed = [amount for amount in clause.amounts if amount.start not in covered]
+        excused = set() if owed else {clause.stretch_of(at) for at in covered}
         names = [
             (at, name)
             for at, name in _names(text, clause, grammar)
-            if owed or clause.stretch_of(at) not in excused
+            if at not in covered and clause.stretch_of(at) not in excused
         ]
+        yield from (Fee(name, _nearest(owed, at)) for at, name in names)
         if not names and clause.has("cues.extra"):
             yield from [Fee(ANOTHER, amount.value) for amount in owed] or [Fee(ANOTHER, None)]
-        for at, name in names:
-            if at not in waived(clause):
-                near = min(
-                    owed, key=lambda a: min(abs(a.start - at), abs(a.end - at)), default=None
-                )
-                yield Fee(name, near.value if near else None)
 
 
 def waivers(text: str, clauses: list[Clause], grammar: Grammar) -> Iterator[Waiver]:
@@ -78,3 +76,10 @@ def _names(text: str, clause: Clause, grammar: Grammar) -> Iterator[tuple[int, s
         for found in pattern.finditer(text, clause.start, clause.end):
             if not lexicon.vague.fullmatch(found[1]):
                 yield found.start(1), lexicon.errands.get(found[1], found[1])
+
+
+def _nearest(amounts: list[Amount], at: int) -> Decimal | None:
+    after = bisect(amounts, at, key=lambda amount: amount.start)
+    beside = amounts[max(after - 1, 0) : after + 1]
+    gaps = {min(abs(each.start - at), abs(each.end - at)): each.value for each in beside}
+    return gaps[min(gaps)] if gaps else None

@@ -104,10 +104,9 @@ def hear(
 
 @cache
 def warm_up(lang: str) -> None:
-    """Compile the phrases that everyday sentences need, by hearing the agent's own."""
-    for sentence in load(lang).tables["say"].values() if lang in codes() else ():
-        if isinstance(sentence, str):
-            hear(sentence.replace("{number}", "1"), lang)
+    """Compile the phrases that everyday sentences need, by hearing a few of the agent's own."""
+    for name in ("greet", "call_back", "bye") if lang in codes() else ():
+        hear(load(lang).tables["say"][name].format(number=1), lang)
 
 
 def without_hidden(text: str) -> str:

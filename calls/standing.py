@@ -6,6 +6,8 @@ from calls.fees import ANOTHER, Waiver
 from calls.hearing import Heard
 from calls.mandate import COSTS, Offer
 
+LINE_FEES_MAX = 20  # any more in one line withdraw nothing
+
 
 class Standing:
     def __init__(self, goal: str) -> None:
@@ -21,9 +23,9 @@ class Standing:
 
     def follow(self, heard: Heard) -> None:
         """Drop what a line waives, and what it quotes anew."""
-        for waiver in heard.waivers:
+        for waiver in heard.waivers[:LINE_FEES_MAX]:
             self.settle(self._waived_by(waiver))
-        for cost in (offer for offer in heard.offers if offer.type in COSTS):
+        for cost in [offer for offer in heard.offers if offer.type in COSTS][:LINE_FEES_MAX]:
             names = {fee.name for fee in heard.fees if fee.amount == cost.amount}
             old = self._called(names - {ANOTHER}) if names else self._costs[-1:]
             if cost.recurrence or (cost.amount is None and any(each.amount for each in old)):
@@ -37,7 +39,8 @@ class Standing:
         self._costs += [offer for offer in refused if offer.type in COSTS and not offer.recurrence]
 
     def settle(self, offers: Sequence[Offer]) -> None:
-        self._costs = [cost for cost in self._costs if cost not in offers]
+        gone = set(offers)
+        self._costs = [cost for cost in self._costs if cost not in gone]
 
     def clear(self) -> None:
         self._costs = []
