@@ -143,14 +143,14 @@ class EntryTools:
             raise ToolError(f"amount: {error}.") from None
         if money.minor <= 0:
             raise ToolError("amount must be above zero.")
-        name, plain, key = names.vendor(self._gate.log.redactor.text(vendor))
+        name, plain, key = said = names.vendor(self._gate.log.redactor.text(vendor))
         if not key:
             raise ToolError("vendor must name whom the bill will come from.")
         terms = {
             "period": self._accruable(index, close.period(index, period)),
             "account": index.cost_account(account),
             "credit": close.accrued_account(index),
-            "vendor": key,
+            "vendor": index.vendor_key(said),
             "memo": " ".join(memo.split()),
         }
         proposal = self._gate.propose(

@@ -21,7 +21,7 @@ Cells = Sequence[str | int | Money]
 XERO_LINES_MAX = 300
 NETSUITE_DIGITS_MAX = 10
 MEMO_CHARACTERS_MAX = 800  # with its tag, within NetSuite's 999
-TAG = re.compile(r"\[remit:(\w+)(:reversal)?\]", re.I)
+TAG = r"(?i)\[remit:(\w+)(:reversal)?\]"
 FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
 
 
@@ -63,7 +63,7 @@ def seen_entries(ledger: Ledger) -> dict[str, Seen]:
     """Remit's entries in the books, by id."""
     seen: dict[str, Seen] = {}
     for posting in [p for p in ledger.postings if "[" in p.memo]:
-        for id, reversal in TAG.findall(posting.memo)[-1:]:
+        for id, reversal in re.findall(TAG, posting.memo)[-1:]:
             seen.setdefault(id.lower(), Seen([], []))[bool(reversal)].append(posting)
     return seen
 

@@ -15,11 +15,11 @@ from books.words import month_words
 DUPLICATE_DAYS_MAX = 7
 DEPOSIT_DAYS_MAX = 7
 SMALL_SHARE = 50  # below this fraction of materiality, an oddity is a fare or a rounding
-SUSPENSE = re.compile(
-    r"suspense|uncategori[sz]ed|ask my accountant|imbalance|\borphan\b|opening balance equity", re.I
+SUSPENSE = (
+    r"suspense|uncategori[sz]ed|ask my accountant|imbalance|\borphan\b|opening balance equity"
 )
-UNDEPOSITED = re.compile(r"undeposited|payments to deposit", re.I)
-CONTRA = re.compile(r"accum|allowance|provision|depreciation|amorti[sz]ation|reserve for", re.I)
+UNDEPOSITED = r"undeposited|payments to deposit"
+CONTRA = r"accum|allowance|provision|depreciation|amorti[sz]ation|reserve for"
 ONE_SIDED = (Type.BANK, Type.RECEIVABLE, Type.ASSET, Type.PAYABLE, Type.CARD, Type.LOAN)
 
 Kind = Literal[
@@ -116,7 +116,7 @@ def _unreversed(figures: Figures, period: str) -> Iterator[Finding]:
 
 def _suspense(figures: Figures, period: str) -> Iterator[Finding]:
     index = figures.index
-    for account in filter(SUSPENSE.search, figures.ledger.accounts):
+    for account in index.named(SUSPENSE):
         if balance := index.balance(account, last_day(period)):
             words = f"{index.spoken(account)} holds {index.money(abs(balance))} to be cleared."
             yield Finding("suspense", account, balance, words, index.rows(account, period))
@@ -124,7 +124,7 @@ def _suspense(figures: Figures, period: str) -> Iterator[Finding]:
 
 def _undeposited(figures: Figures, period: str) -> Iterator[Finding]:
     index, end = figures.index, figures.index.ends_early(period) or last_day(period)
-    for account in filter(UNDEPOSITED.search, figures.ledger.accounts):
+    for account in index.named(UNDEPOSITED):
         taken = [row for row in index.rows(account, period) if row.amount > 0]
         fresh = total(row for row in taken if (end - row.date).days < DEPOSIT_DAYS_MAX)
         if (stale := index.balance(account, end) - fresh) > 0:
@@ -137,7 +137,7 @@ def _wrong_side(figures: Figures, period: str) -> Iterator[Finding]:
     if ledger.opening is None:
         return
     for account in index.of_type(*ONE_SIDED, Type.LIABILITY):
-        if CONTRA.search(account) or SUSPENSE.search(account):
+        if account in index.named(CONTRA) or account in index.named(SUSPENSE):
             continue
         # A card is often paid in the parent account and spent in those under it.
         parent = account.rpartition(":")[0]

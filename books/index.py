@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from books import names
@@ -18,14 +20,13 @@ COST_TYPES = Type.EXPENSE, Type.UNKNOWN  # what an accrual can debit
 QUIET_DAYS_MAX = 6  # a month whose postings come this close to each end is taken as whole
 ACCRUED = re.compile(r"\baccru(?:ed|als?)\b", re.I)
 # These build up over many months, so they neither take a vendor's accrual nor reverse.
-STANDING = re.compile(r"vacation|holiday|leave|pto|bonus|interest|tax|payroll|wage|salar", re.I)
+STANDING = r"(?i)vacation|holiday|leave|pto|bonus|interest|tax|payroll|wage|salar"
 MONTH = "|".join(f"{month}|{month[:3]}" for month in MONTHS)
-DATED = re.compile(rf"\d+|\b(?:{MONTH})\b", re.I)
+DATED = rf"(?i)\d+|\b(?:{MONTH})\b"
 # What tells one month's description from the next: `Rent for May 2026`, `Hosting, invoice 77`.
-SERIAL = re.compile(
-    rf"[ ,(-]{{1,3}}(?:for )?(?:(?:{MONTH})(?:[ -]\d{{2,4}})?|\d+[-/][\d/-]+"
-    r"|(?:inv(?:oice)?\W{0,2}|#)\d[\w-]*)\)?$",
-    re.I,
+SERIAL = (
+    rf"(?i)[ ,(-]{{1,3}}(?:for )?(?:(?:{MONTH})(?:[ -]\d{{2,4}})?|\d+[-/][\d/-]+"
+    r"|(?:inv(?:oice)?\W{0,2}|#)\d[\w-]*)\)?$"
 )
 
 
@@ -33,6 +34,7 @@ class Index:
     def __init__(self, ledger: Ledger, today: datetime.date) -> None:
         self.ledger, self._today = ledger, today
         self._kept: dict[Hashable, Any] = {}
+        self.vendor_key = lru_cache(names.REMEMBERED_NAMES_MAX)(self._vendor_key)
         self.cost_account = lru_cache(names.REMEMBERED_NAMES_MAX)(self._cost_account)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -137,7 +139,7 @@ class Index:
             own = self.ledger.by_month.get(month, {}).values()
             # While a month runs, its bank rows tell the date: others may be posted ahead.
             rows = (month == month_of(self._today) and self._bank_rows(month)) or own
-            return max((row.date for account in rows for row in account), default=None)
+            return max(map(attrgetter("date"), chain.from_iterable(rows)), default=None)
 
         return self.once(("last", month), work)
 
@@ -149,6 +151,11 @@ class Index:
     def of_type(self, *types: Type) -> list[str]:
         accounts = self.ledger.accounts.values()
         return self.once(types, lambda: [each.path for each in accounts if each.type in types])
+
+    def named(self, pattern: str, *types: Type) -> list[str]:
+        """The accounts, of these types or of any, whose names hold the pattern in any case."""
+        paths, wanted = self.of_type(*types or Type), re.compile(pattern, re.I)
+        return self.once((pattern, types), lambda: [*filter(wanted.search, paths)])
 
     @cached_property
     def paths(self) -> Mapping[str, str]:
@@ -188,7 +195,7 @@ class Index:
     def accrued_accounts(self) -> list[str]:
         """The liabilities that hold accruals of ordinary bills."""
         paths = self.of_type(Type.LIABILITY, Type.PAYABLE, Type.UNKNOWN)
-        found = [path for path in paths if ACCRUED.search(path) and not STANDING.search(path)]
+        found = [path for path in paths if ACCRUED.search(path) and not re.search(STANDING, path)]
         return [path for path in found if ACCRUED.search(leaf(path))] or found
 
     @cached_property
@@ -222,9 +229,28 @@ class Index:
 
     # Vendors
 
+    def _vendor_key(self, vendor: names.Vendor) -> str:
+        """`Northway` shares the totals of the books' `Northway Haulage`, if it can be no other."""
+        known = self._vendors.get(vendor.key[:2], {})
+        if vendor.key in known:
+            return vendor.key
+        meant = [key for key, other in known.items() if names.may_mean(vendor, other)]
+        return meant[0] if len(meant) == 1 else vendor.key
+
+    @cached_property
+    def _vendors(self) -> Mapping[str, Mapping[str, names.Vendor]]:
+        """Those with a cost in the last year, by the start of their key and then by all of it."""
+        found: dict[str, dict[str, names.Vendor]] = {}
+        for path in self.of_type(*COST_TYPES):
+            months = (self.rows(path, add_months(self.newest, -ago)) for ago in range(12))
+            for name in set(map(attrgetter("name"), chain.from_iterable(months))):
+                vendor = names.vendor(self.series(path, name))
+                found.setdefault(vendor.key[:2], {})[vendor.key] = vendor
+        return found
+
     def party(self, posting: Posting) -> str:
         """Whom a row is with: its name, or where it has none, its memo without dates."""
-        return posting.name or " ".join(DATED.sub(" ", posting.memo).split())
+        return posting.name or _undated(posting.memo)
 
     def series(self, account: str, name: str) -> str:
         """The name without its month or invoice number, if others in the account differ only so."""
@@ -239,7 +265,12 @@ class Index:
 
 @lru_cache(names.REMEMBERED_NAMES_MAX)
 def _stem(name: str) -> str:
-    return SERIAL.sub("", name)
+    return re.sub(SERIAL, "", name)
+
+
+@lru_cache(names.REMEMBERED_NAMES_MAX)
+def _undated(memo: str) -> str:
+    return " ".join(re.sub(DATED, " ", memo).split())
 
 
 def _not_found(why: str, said: str, paths: Iterable[str]) -> ToolError:

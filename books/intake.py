@@ -2,7 +2,6 @@
 
 import email
 import io
-import threading
 from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated, NotRequired, TypedDict
@@ -71,8 +70,7 @@ def take_in(close: Close, by: Caller, files: Sequence[File]) -> Receipt:
     moved = moved_since_lock(figures) if figures else []
     if figures and len(figures.ledger.postings) > WARMED_POSTINGS_MIN:
         # The briefing runs every report, which leaves their groupings ready for the first answer.
-        closing = close.closing(figures.index)
-        threading.Thread(target=lambda: briefing(Figures(close), closing), daemon=True).start()
+        briefing(figures, close.closing(figures.index))
     read = f"I read {listed([file.name for file in files])}"
     if figures:
         read += f", and the month being closed is {month_words(close.closing(figures.index))}"

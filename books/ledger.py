@@ -73,7 +73,7 @@ class Source(NamedTuple):
 Monthly = Mapping[str, Mapping[str, int]]  # account, then month
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ledger:
     currency: str = "USD"
     postings: Sequence[Posting] = ()  # all in `currency`

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from statistics import median_low
 from typing import NamedTuple
 
 from books.figures import Figures, Party
@@ -48,7 +47,7 @@ def _gaps(figures: Figures, account: str, months: list[str], period: str) -> lis
             continue
         history = [(month, figures.of_vendor(account, month, key)) for month in months]
         amounts = [amount for _, amount in history if amount > 0] or [least]
-        usual = median_low(amounts[-ESTIMATE_MONTHS:])
+        usual = _median(amounts[-ESTIMATE_MONTHS:])
         held = figures.of_vendor(account, period, key)
         if 2 * held < min(amounts):
             excuse = _excuse(figures, account, key, period, bills, [a for _, a in history])
@@ -83,6 +82,11 @@ def _accrued(figures: Figures, account: str, period: str) -> Iterator[int]:
             yield row.amount
 
 
+def _median(numbers: Sequence[int]) -> int:
+    """The lower of the middle two, so that an estimate is an amount that was billed."""
+    return sorted(numbers)[(len(numbers) - 1) // 2]
+
+
 def _is_about(usual: int, amount: int) -> bool:
     return 10 * abs(amount - usual) <= usual
 
@@ -91,7 +95,7 @@ def _excuse(
     figures: Figures, account: str, key: str, period: str, bills: list[Party], amounts: list[int]
 ) -> str:
     *earlier, last = amounts
-    usual = median_low([amount for amount in earlier if amount > 0] or [last])
+    usual = _median([amount for amount in earlier if amount > 0] or [last])
     notes = {word for row in bills[-1].rows for word in row.memo.casefold().split()}
     stop = figures.index.ends_early(period)
     posted, waiting = figures.sums.of_vendor(period, account.casefold(), key)
@@ -107,7 +111,7 @@ def _excuse(
         return "last month's was double or more, so it may have been billed ahead"
     if notes & {"prepaid", "prepayment"}:
         return "it is prepaid"
-    if stop and stop.day <= median_low([max(row.date.day for row in b.rows) for b in bills]):
+    if stop and stop.day <= _median([max(row.date.day for row in b.rows) for b in bills]):
         return "it is not due yet"
     return _elsewhere(figures, account, key, period, usual)
 

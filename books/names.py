@@ -14,8 +14,11 @@ REMEMBERED_NAMES_MAX = 10_000
 WORD = re.compile(r"[^\W_]+")
 ENDING = re.compile(r"(?<=...)(?:ies|es|ie|[ey]|(?<!s)s)$")
 # Words that come and go from one spelling of a vendor to the next.
-LEGAL_FORMS = {"inc", "incorporated", "llc", "llp", "ltd", "limited", "plc", "gmbh"}
-LEGAL_FORMS |= {"co", "company", "corp", "corporation"}
+LEGAL_FORMS = {
+    *("inc", "incorporated", "co", "company", "corp", "corporation", "llc", "llp", "pllc", "lp"),
+    *("ltd", "limited", "plc", "pty", "pte", "pvt", "gmbh", "ag", "kg", "sa", "sas", "sarl", "srl"),
+    *("bv", "nv", "ab", "oy", "kk"),
+}
 FILLERS = {"the", "and", "our", "my", "account"}
 TYPE_WORDS = {
     Type.EXPENSE: {"expense", "cost", "spend", "spending"},
@@ -48,6 +51,16 @@ def vendor(given: str) -> Vendor:
         parts.pop()
     plain = " ".join(parts)
     return Vendor(name, name if name.casefold() == plain else plain, "".join(parts))
+
+
+def may_mean(said: Vendor, known: Vendor) -> bool:
+    """Whether a name is a known one cut short, in another number, or with words added.
+
+    Words added to a one-word name may make another firm: `Delta Dental` is not `Delta`.
+    """
+    ours, theirs = stems(said.plain), stems(known.plain)
+    shortened = bool(ours) and theirs[: len(ours)] == ours
+    return shortened or (len(theirs) > 1 and ours[: len(theirs)] == theirs)
 
 
 def stems(text: str) -> tuple[str, ...]:

@@ -5,10 +5,10 @@ for money put aside in restricted accounts and deposits too, which is not counte
 """
 
 import datetime
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import chain, combinations
 from operator import attrgetter
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
@@ -18,8 +18,9 @@ from books.words import day_words, month_words
 from protocol.catalog import ToolError
 
 BURN_MONTHS, CHECK_MONTHS, CHART_MONTHS = 3, 6, 12
-RESTRICTED = re.compile(r"\b(?:restricted|escrow|in trust|client money)\b", re.I)
-INVESTED = re.compile(r"(?:term|time|fixed|certificates? of) deposit|investment|treasur", re.I)
+RESTRICTED = r"\b(?:restricted|escrow|in trust|client money)\b"
+INVESTED = r"(?:term|time|fixed|certificates? of) deposit|investment|treasur"
+AMOUNT = attrgetter("amount")
 NO_OPENING = "The books have no opening balances, so cash cannot be known from them"
 
 
@@ -78,7 +79,7 @@ class Runway(TypedDict):
 
 def runway(index: Index, day: datetime.date, demo: bool) -> Runway:
     every = [path for path in index.of_type(Type.BANK) if _is_used(index, path)]
-    banks = [path for path in every if not RESTRICTED.search(path)]
+    banks = [path for path in every if path not in index.named(RESTRICTED)]
     if not banks:
         raise ToolError("The books name no bank account. Import an account list that has types.")
     if not index.covers(month_of(day)):
@@ -107,6 +108,9 @@ def runway(index: Index, day: datetime.date, demo: bool) -> Runway:
         "notes": index.cautions(),
     }
     result["notes"] += [f"{p} is restricted, so it is left out." for p in every if p not in banks]
+    if index.ledger.opening == {}:
+        start = f"{index.ledger.first}, since no file states opening balances"
+        result["notes"].append(f"Cash is counted from nothing on {start}.")
     if recent:
         result["gross_burn"] = index.text(_mean([flow.paid for flow in recent]))
     if any(index.ledger.accounts[path].guessed for path in banks):
@@ -133,9 +137,7 @@ def _complete_months(index: Index, day: datetime.date) -> list[str]:
 
 def _flow(index: Index, banks: Sequence[str], month: str) -> Flow:
     def work() -> Flow:
-        rows = [row for path in banks for row in index.rows(path, month)]
-        if banks[1:]:
-            rows = _without_transfers(rows)
+        rows = _without_transfers([index.rows(path, month) for path in banks])
         rows, financing = _without_financing(rows, _financing_rows(index, month))
         amounts = [row.amount for row in rows]
         received = sum([amount for amount in amounts if amount > 0])
@@ -145,45 +147,44 @@ def _flow(index: Index, banks: Sequence[str], month: str) -> Flow:
     return index.once(("flow", month), work)
 
 
-def _without_transfers(rows: list[Posting]) -> list[Posting]:
+def _without_transfers(banks: Sequence[Sequence[Posting]]) -> list[Posting]:
     """Nets what one transaction took from one account and put in another. Any fee stays."""
     # With no ids, the two sides are known by being called a transfer, or by their size.
-    links = [row.entry or row.kind == "Transfer" or abs(row.amount) for row in rows]
-    incoming = {link for link, row in zip(links, rows, strict=True) if row.amount > 0}
-    two_way = {link for link, row in zip(links, rows, strict=True) if row.amount < 0} & incoming
-    kept, paired = [], defaultdict[Hashable, list[Posting]](list)
-    for link, row in zip(links, rows, strict=True):
-        if link in two_way:
-            paired[_transaction(row), link].append(row)
+    links = [[r.entry or r.kind == "Transfer" or abs(r.amount) for r in rows] for rows in banks]
+    shared = set[Hashable]().union(*(a & b for a, b in combinations(map(set, links), 2)))
+    kept, paired = [], dict[Hashable, list[Posting]]()
+    for link, row in zip(chain(*links), chain(*banks), strict=True):
+        if link in shared:
+            paired.setdefault((_transaction(row), link), []).append(row)
         else:
             kept.append(row)
     for sides in paired.values():
-        low, high = min(sides, key=attrgetter("amount")), max(sides, key=attrgetter("amount"))
-        is_transfer = low.amount < 0 < high.amount and low.account != high.account
-        kept += [low._replace(amount=total(sides))] if is_transfer else sides
+        sides.sort(key=AMOUNT)
+        low, high = sides[0], sides[-1]
+        if not (low.amount < 0 < high.amount and low.account != high.account):
+            kept += sides
+        elif fee := sum(map(AMOUNT, sides)):
+            kept.append(low._replace(amount=fee))
     return kept
 
 
 def _financing_rows(index: Index, month: str) -> list[Posting]:
-    def accounts() -> list[str]:
-        held = index.of_type(Type.BANK, Type.ASSET)
-        invested = filter(INVESTED.search, index.of_type(Type.ASSET))
-        aside = {*filter(RESTRICTED.search, held), *invested}
-        return [*index.of_type(Type.LOAN, Type.EQUITY), *sorted(aside)]
-
-    return [row for path in index.once("financing", accounts) for row in index.rows(path, month)]
+    aside = {*index.named(RESTRICTED, Type.BANK, Type.ASSET), *index.named(INVESTED, Type.ASSET)}
+    accounts = [*index.of_type(Type.LOAN, Type.EQUITY), *sorted(aside)]
+    return [row for path in accounts for row in index.rows(path, month)]
 
 
 def _without_financing(rows: list[Posting], others: list[Posting]) -> tuple[list[Posting], int]:
     """Takes out of each bank row the part whose other side is among `others`. Interest stays."""
-    raised = defaultdict[Hashable, Counter[str]](Counter)
+    raised = defaultdict[Hashable, dict[str, int]](Counter)
     for other in others:
         raised[_transaction(other)]["" if other.entry else other.name] -= other.amount
     if not raised:
         return rows, 0
-    kept = []
-    for row in sorted(rows, key=lambda row: -abs(row.amount)):
-        by_name = raised.get(_transaction(row), Counter())
+    days = {other.date for other in others}
+    kept = [row for row in rows if row.date not in days]
+    for row in sorted((row for row in rows if row.date in days), key=lambda row: -abs(row.amount)):
+        by_name = raised.get(_transaction(row), {})
         for name, left in by_name.items():
             if left * row.amount > 0 and _is_other_side(row, name, left):
                 part = min(left, row.amount, key=abs)

@@ -4,16 +4,14 @@ import datetime
 import hashlib
 import json
 from functools import lru_cache
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
 from books import names
 from books.checklist import LOCK_TASK, Plan, Progress, Status, Task, working_day
-from books.checklist_file import read_checklist
 from books.close import Close, Period
 from books.index import Index
 from books.ledger import add_months, first_day
 from books.reading.table import File
-from books.usual_checklist import USUAL
 from books.words import counted, day_words, listed, month_words, written
 from gate.callers import Caller
 from protocol.catalog import ToolError, resource, tool
@@ -66,28 +64,37 @@ class CloseStatus(TypedDict):
     receipt: NotRequired[str]
 
 
+class Checklist(NamedTuple):
+    name: str
+    digest: str
+    tasks: tuple[Task, ...]
+
+
 @lru_cache(2)
-def _read(file: File) -> tuple[str, tuple[Task, ...]]:
-    return hashlib.sha256(file.content).hexdigest(), read_checklist(file)
+def _read(file: File | None) -> Checklist:
+    from books.checklist_file import USUAL, read_checklist  # a start need not wait for the readers
+
+    file = file or USUAL
+    return Checklist(file.name, hashlib.sha256(file.content).hexdigest(), read_checklist(file))
 
 
 def date_checklist(close: Close, by: Caller) -> None:
     """A spreadsheet's ticks belong to the month that was being closed when it arrived."""
     file = close.library.checklist()
     if file and _ticked(close, file) is None and close.library.ledger().months:
-        dated = [_read(file)[0], close.closing(close.index())]
+        dated = [_read(file).digest, close.closing(close.index())]
         close.note(by, "checklist.dated", "checklist", "file", dated)
 
 
-def _ticked(close: Close, file: File) -> str | None:
+def _ticked(close: Close, file: File | None) -> str | None:
     digest, period = close.entry("checklist", "file") or ("", "")
-    return period if digest == _read(file)[0] else None
+    return period if digest == _read(file).digest else None
 
 
 def plan(close: Close, index: Index, period: str) -> Plan:
-    file = close.library.checklist() or USUAL
+    file = close.library.checklist()
     ticked, progress = period == (_ticked(close, file) or index.latest), {}
-    for task in (tasks := _read(file)[1]):
+    for task in (tasks := _read(file).tasks):
         given = Progress(state=task.state if ticked else "open")
         progress[task.id] = close.entry("tasks", f"{period}/{task.id}") or given
         if task.id == LOCK_TASK:
@@ -105,7 +112,7 @@ def status(close: Close, index: Index, period: str) -> CloseStatus:
         "summary": "",
         "period": period,
         "demo": close.demo,
-        "checklist": (close.library.checklist() or USUAL).name,
+        "checklist": _read(close.library.checklist()).name,
         "done": sum(map(tasks.is_finished, tasks.tasks)),
         "total": len(tasks.tasks),
         "blocked": [

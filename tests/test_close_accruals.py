@@ -42,6 +42,16 @@ class Tiers(BooksCase):
         self.assertEqual([r["status"] for r in results], ["posted"] * 4 + ["pending"])
         self.assertEqual(results[4]["rules"], ["books.automatic-cap"])
 
+    def test_a_name_cut_short_or_added_to_shares_the_total_of_the_books_vendor(self):
+        self.accrue(3000, "rent", "Quay Estates")
+        for n, name in enumerate(
+            ("Quay", "Quay Estate", "Quay Estates (2)", "Quay Estates Pty Ltd")
+        ):
+            result = self.accrue(3000, f"cost {'abcd'[n]}", name)
+            self.assertEqual((result["rules"], result["vendor"]), (["books.vendor-approval"], name))
+        self.accrue(3000, "cost e", "Northway")
+        self.assertEqual(self.accrue(3000, "cost f", "Northway Dental")["status"], "posted")
+
     def test_racing_proposals_post_no_more_than_the_limit(self):
         with ThreadPoolExecutor(20) as pool:
             results = list(pool.map(lambda n: self.accrue(1000, memo=f"part {n}"), range(20)))

@@ -207,6 +207,10 @@ class GeneralLedger(unittest.TestCase):
         text += "Closing Balance,,,,5,5\n"
         self.assertEqual(read_books([made.text_file(text)]).opening, {"Loan": -500})
 
+    def test_a_journal_with_no_account_column_is_refused(self):
+        rows = [row[:5] + row[6:] for row in made.online_journal(BOOKS)]
+        self.assertIn("no column names the accounts", self.refusal(rows))
+
     def test_a_memo_in_a_journal_is_no_opening_balance(self):
         text = "Date,Memo,Account,Debit,Credit\n2026-01-05,,Rent,5,\n,,Checking,,5\n"
         self.assertIsNone(read_books([made.text_file(text + ",Opening balance,Rent,,\n")]).opening)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from books.ledger import Type, last_day
+from books.reading import Options
 from books.reading.budgets import Line, read_lines
-from books.reading.extract import Extract, Options
+from books.reading.extract import Extract
 from books.reading.layouts import Table
 from books.reading.outline import TOTAL
 from books.words import counted

@@ -7,10 +7,10 @@ from operator import add, sub
 from typing import NamedTuple
 
 from books.ledger import Account, Type, first_day, last_day, parents
-from books.reading import names
+from books.reading import Options, names
 from books.reading.amounts import is_blank, read_amounts
 from books.reading.dates import month_named, months_named, span_named
-from books.reading.extract import Extract, Holds, Options
+from books.reading.extract import Extract, Holds
 from books.reading.layouts import DOTTED, Table, key
 from books.reading.outline import TOTAL, Outline, Section, total_in
 from books.words import counted

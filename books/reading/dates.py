@@ -15,14 +15,12 @@ MONTHS = {name[:size].lower(): n for n, name in enumerate(words.MONTHS, 1) for s
 SERIAL_ZERO = datetime.date(1899, 12, 30)  # a spreadsheet counts days from here
 SERIALS = range(25_569, 73_051)  # 1970 to 2099
 
-NOISE = re.compile(
+NOISE = (
     r"(?:(?<=\d)t|\s)\d{1,2}:\d\d.*"  # a time of day
     r"|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|[年月日]"
 )
-LEAD = re.compile(
-    r".*?\b(?:period(?: from)?|from|dates?(?: range)?|as (?:of|at)|end(?:ed|ing))\b:?", re.I
-)
-THROUGH = re.compile(r"\s(?:to|through|thru|-)\s|[–—]", re.I)
+LEAD = r"(?i).*?\b(?:period(?: from)?|from|dates?(?: range)?|as (?:of|at)|end(?:ed|ing))\b:?"
+THROUGH = r"(?i)\s(?:to|through|thru|-)\s|[–—]"
 
 Span = tuple[datetime.date | None, datetime.date]
 Parts = Sequence[str]
@@ -110,9 +108,9 @@ def span_named(title: str) -> Span | None:
     """The dates that a title covers: `July 1-December 31, 2026`, `From Jan 2026 to Aug 2026`."""
     if len(title) > 2 * DATE_CHARACTERS_MAX:
         return None
-    lead = LEAD.match(title)
+    lead = re.match(LEAD, title)
     text = title[lead.end() :] if lead else title
-    halves = THROUGH.split(text) if THROUGH.search(text) else text.split("-")
+    halves = re.split(THROUGH if re.search(THROUGH, text) else "-", text)
     if len(halves) != 2 or (month_named(text) and len(_parts(text)) == 2):
         month = month_named(text)
         if month and not lead:
@@ -160,7 +158,7 @@ def _parts(text: str) -> Parts:
     text = unicodedata.normalize("NFKC", text).strip().lower()
     if re.fullmatch(r"[0-9]{5}\.[0-9]+", text):
         return [text[:5]]
-    return re.findall(r"[0-9]+|[^\W0-9]+", NOISE.sub(" ", text))
+    return re.findall(r"[0-9]+|[^\W0-9]+", re.sub(NOISE, " ", text))
 
 
 def _is_year(part: str) -> bool:
@@ -190,6 +188,6 @@ def _date(parts: Parts, day_first: bool) -> datetime.date | None:
 def _built(year: str, month: str, day: str) -> datetime.date | None:
     with contextlib.suppress(ValueError, OverflowError):
         number = int(year) + (len(year) == 2) * (2000 if int(year) < 70 else 1900)
-        if number in YEARS:
+        if number in YEARS and len(day) < 3:  # `3,012.26` is an amount
             return datetime.date(number, MONTHS.get(month) or int(month), int(day))
     return None

@@ -3,41 +3,12 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
-from books.ledger import Account, Ledger, Posting, Source
-from books.reading.table import File
+from books.ledger import Account, Posting, Source
 
 T = TypeVar("T")
-CURRENCY_ASSUMED = "USD"
 Holds = Literal["ledger", "accounts", "budget", "summary", "balances", "checklist"]
-
-
-class Options(NamedTuple):
-    """What to assume where a file does not say."""
-
-    currency: str = ""
-    day_first: bool | None = None
-
-    @classmethod
-    def of(cls, currency: str = "", dates: str | None = None) -> "Options":
-        """From the settings `currency` and `dates`."""
-        if currency and not (len(currency) == 3 and currency.isascii() and currency.isalpha()):
-            raise ValueError(f"currency is a code such as EUR, not {currency!r}")
-        if dates not in (None, "", "day-first", "month-first"):
-            raise ValueError(f"dates is day-first or month-first, not {dates!r}")
-        return cls(currency.upper(), dates == "day-first" if dates else None)
-
-    @property
-    def assumed(self) -> str:
-        return self.currency or CURRENCY_ASSUMED
-
-
-class Read(NamedTuple):
-    ledger: Ledger
-    checklist: File | None  # the newest
-    sources: dict[File, list[Source]]
-    spent: set[File]  # wholly replaced by newer files
 
 
 @dataclass(eq=False)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from books.ledger import Account, add_months, first_day, last_day, month_of
-from books.reading import names
+from books.reading import Options, names
 from books.reading.amounts import read_amounts
 from books.reading.charts import read_chart
 from books.reading.dates import date_reader
-from books.reading.extract import Extract, Options
+from books.reading.extract import Extract
 from books.reading.layouts import DOTTED, Table, key
 from books.reading.table import Row, Sheet, Unreadable
 from books.reading.transactions import read_transactions

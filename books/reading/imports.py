@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from books import checklist_file
-from books.reading.extract import CURRENCY_ASSUMED, Extract, Options, Read
+from books.reading import CURRENCY_ASSUMED, Options, Read
+from books.reading.extract import Extract
 from books.reading.merge import Merge
 from books.reading.recognise import extracts
 from books.reading.table import File

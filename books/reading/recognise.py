@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from books.exports import csv_text
-from books.reading import budgets
+from books.reading import Options, budgets
 from books.reading.balances import read_trial_balance
 from books.reading.charts import read_chart
 from books.reading.dates import MONTHS, is_date, month_named, months_named
-from books.reading.extract import Extract, Options, some_of
+from books.reading.extract import Extract, some_of
 from books.reading.iif import read_iif
 from books.reading.layouts import FLAT, Table
 from books.reading.names import ACCOUNT_CHARACTERS_MAX, FLOWS, suggested_type

@@ -255,7 +255,7 @@ class _Sorter:
     def _follow_account(self, line: int, cells: list[str]) -> None:
         """Where the account stands on each row, a change of account is a new section."""
         parts = (self._table.cell(cells, "code"), self._table.cell(cells, "title", "account"))
-        account = " - ".join(filter(None, parts))
+        account = " ".join(" - ".join(filter(None, parts)).split())
         if account != self._account and not TOTAL.match(parts[0]):
             self.marks.append(Mark("heading", account, "", line, len(self.lines)))
             self._account = account

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import chain, compress, islice, pairwise, repeat
 
 from books.ledger import Account, Posting, Type, first_day, last_day, leaf, month_of, total
-from books.reading import names
+from books.reading import Options, names
 from books.reading.dates import date_reader, date_within, month_named
-from books.reading.extract import Extract, Options
+from books.reading.extract import Extract
 from books.reading.layouts import FLAT, Table, key
 from books.reading.movements import Movements
 from books.reading.rows import NO_DATE, Rows
@@ -161,25 +161,34 @@ class _Accounts:
 
     def _by_section(self) -> list[str]:
         book, rows, sections = self._book, self._rows, self._sections()
+        self._require_accounts(sections)
         sections.read_balances(book, self._moves.balances)
         cells, types = rows.columns.get("account", []), rows.columns.get("type")
-        paths = [""] * rows.size
+        paths, amounts, dates = [""] * rows.size, self._moves.amounts, rows.columns["date"]
         seen: set[tuple[object, ...]] = set()
         for section in sections.all:
             path, own = section.account.path, slice(section.start, section.end)
-            amounts = self._moves.amounts[own]
-            paths[own] = [path] * len(amounts)
-            if amounts and (content := (path, *amounts, *rows.columns["date"][own])) in seen:
+            count = len(paths[own])
+            paths[own] = [path] * count
+            if count and (content := (path, *amounts[own], *dates[own])) in seen:
                 raise self._table.fault(section.line, f"{path} is listed twice, with the same rows")
-            seen.update([content] if amounts else ())
-            if amounts or section.children or path in (book.opening or ()):
-                self._note(section.account, types[section.start] if types and amounts else "")
+            seen.update([content] if count else ())
+            if count or section.children or path in (book.opening or ()):
+                self._note(section.account, types[section.start] if types and count else "")
         if any(":" in cell for cell in set(cells)):
             named = rows.each(cells, lambda c: self._note(self._account(c)) if ":" in c else "")
             paths = [whole or path for whole, path in zip(named, paths, strict=True)]
         grand = sections.grand_total
         book.partial = bool(grand and grand.net and book.sided)
         return paths
+
+    def _require_accounts(self, sections: Sections) -> None:
+        """Sections that each balance on one day are a journal's transactions."""
+        amounts, dates = self._moves.amounts, self._rows.columns["date"]
+        own = (slice(section.start, section.end) for section in sections.all)
+        if any(amounts) and not any(sum(amounts[rows]) or len({*dates[rows]}) > 1 for rows in own):
+            cause = "each heading is a transaction, and no column names the accounts"
+            raise self._table.fault(self._table.line, cause)
 
     def _sections(self) -> Sections:
         """With the full names and the codes that their rows give."""
