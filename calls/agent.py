@@ -86,11 +86,7 @@ class Agent:
     def state_purpose(self) -> str | None:
         if self.is_confirmed:
             return "settled"
-        if (
-            "greeting" in self.heard.acts
-            and "asks_purpose" in self.heard.acts
-            and self.purpose.stated
-        ):
+        if self.heard.acts >= {"greeting", "asks_purpose"} and self.purpose.stated:
             self._voice.introduced = False  # someone new
         self.purpose.say()
         if self._brief.reference:
@@ -233,9 +229,10 @@ class Agent:
         acts, goal = self.heard.acts, self._deal.mandate.goal
         if self.is_confirmed:
             return "settled"
-        if "yes" in acts and self._checking:
+        is_yes = "yes" in acts and "sympathises" not in acts  # "yes, I understand" grants nothing
+        if is_yes and self._checking:
             return self.take_confirmation()
-        if "yes" in acts and self._deal.standing:  # to "without the charge?"
+        if is_yes and self._deal.standing:  # to "without the charge?"
             self._deal.standing.clear()
             return self.confirm()
         if "no" in acts and self._tries["persist", None]:  # to "is there another way?"
@@ -244,9 +241,7 @@ class Agent:
             return cue
         if goal != "question" and (self._story.agreed or goal in self.heard.options):
             return self._check()
-        return (
-            self._say("thanks") if "yes" in acts and self.purpose.stated else self.state_purpose()
-        )
+        return self._say("thanks") if is_yes and self.purpose.stated else self.state_purpose()
 
     def demur(self) -> str | None:
         if cue := self._counted("stall", "stalled"):
@@ -255,11 +250,10 @@ class Agent:
             self._say("do_not_know")
         return self.state_purpose()
 
-    def recap(self) -> str | None:
+    def recap(self) -> None:
         agreed = self._story.agreed
         terms = wording.terms(agreed, self._deal.mandate.currency)
         self._voice.say(phrase("recap", terms=terms), phrase("decline_plain"), agreed=agreed)
-        return None
 
     def repeat(self) -> str | None:
         if not self._voice.last:
@@ -348,10 +342,8 @@ class Agent:
         if self.result:
             self.disputed = True
             return self._counted("same", "no_deal", ruling.offers) or self._say("object")
-        if cue := self._counted("decline", "no_deal") or self._counted(
-            "same", "no_deal", ruling.offers
-        ):
-            return cue
+        if self._counted("decline", "no_deal") or self._counted("same", "no_deal", ruling.offers):
+            return "no_deal"
         self.purpose.say()
         return self._say("without_charge") if costs(refused) else None
 

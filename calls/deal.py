@@ -49,7 +49,7 @@ class Deal:
             return self.judge(heard, ())  # "I can help you cancel" proposes nothing yet
         if offers and not reading and all(map(self._lacks_hour, offers)):
             return self.judge(heard, ())  # the agent says which hours suit
-        if offers and all(self._is_goal(o) or o.type in (*COSTS, "unclear") for o in offers):
+        if offers and all(self._is_goal(o) or o.type not in ("option", "credit") for o in offers):
             offers += tuple(self.standing)  # a yes to these lets the errand go ahead
         return self.judge(heard, self._with_one_time(offers), reading)
 

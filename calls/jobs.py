@@ -140,7 +140,7 @@ class Jobs:
             if past.story.spent and kind == KIND:
                 spent = Money(past.story.spent, past.brief.mandate.currency)
                 rows.append(("Agreed so far", str(spent)))
-        return Shown(title, rows, "call", "get_job_status")
+        return Shown(title, rows, "call", "get_job_status", stop="cancel_job")
 
     def _last_mandate(self, errand: Operation) -> Operation | None:
         return next(self._within(errand, "mandate"), None) if errand.status == "draft" else None

@@ -120,11 +120,15 @@ class Switchboard:
 
     def ring(self, number: str, far: Line, person: str = "") -> Report:
         """Take an incoming call. The demo names the person whom it rings."""
-        if len(self.calls) >= LIVE_CALLS_MAX:
+        answered = None
+        if len(self.calls) < LIVE_CALLS_MAX:
+            awaited = self._awaited(person, lambda past: _same_number(past.brief.number, number))
+            answered = self._answer(awaited, far) if awaited else None
+            answered = answered or self._answer_new(number, far, person)
+        if answered is None:
             far.hang_up()
             return lambda event: None
-        awaited = self._awaited(person, lambda past: _same_number(past.brief.number, number))
-        call = self._answer(awaited, far) if awaited else self._answer_new(number, far, person)
+        call = answered
 
         def report(event: line.Event) -> None:
             nonlocal call
@@ -193,14 +197,19 @@ class Switchboard:
         call = self.calls[errand.id] = Call(past, conversation, clerk)
         return call
 
-    def _answer(self, past: Past, far: Line, first: str = "agent") -> Call:
-        call = self._open(past, "started" if past.errand.status == "draft" else "resumed", first)
+    def _answer(self, past: Past, far: Line, first: str = "agent") -> Call | None:
+        """None if the errand has just been cancelled, or taken up by another call."""
+        event = "started" if past.errand.status == "draft" else "resumed"
+        try:
+            call = self._open(past, event, first)
+        except ToolError:
+            return None
         call.conversation.line = far
         self._drain(call)
         self._warm_up(past.brief.mandate.language)
         return call
 
-    def _answer_new(self, number: str, far: Line, only: str) -> Call:
+    def _answer_new(self, number: str, far: Line, only: str) -> Call | None:
         person, rule = only or OWNER, None
         for name in [only] if only else self._gate.people.everyone():
             for known in self._gate.settings.get("known_callers", name):
@@ -224,14 +233,12 @@ class Switchboard:
             return any(is_named_in(text, name) for name in names)
 
         awaited = self._awaited(person, is_named)
-        if awaited is None:
+        call = self._answer(awaited, screened.conversation.line) if awaited else None
+        if call is None:
             return None
         self.calls.pop(screened.errand.id, None)
         with self._on_the_record(screened):
             self._memory.save(screened.errand.id, screened.story, "joined", {"stage": "ended"})
-        if self._gate.operation(screened.errand.id).status != "replaced":
-            return None
-        call = self._answer(awaited, screened.conversation.line)
         call.conversation.voice.introduced = True
         self.post(call, line.Answered())
         return call

@@ -119,6 +119,9 @@ class CallTools:
         terms = {"call": errand.id, "brief": errand.commitment.terms["brief"]}
         mandate = errand.commitment._replace(kind="mandate", terms=terms)
         asked = gate.propose(caller, mandate, demo=errand.demo).operation
+        if asked.status == "confirmed" and gate.operation(errand.id).status == "draft":
+            # Remit died between the confirmation and the call, so the person is asked again.
+            asked = gate.propose(caller, mandate, demo=errand.demo, repeat_of=asked.id).operation
         # With no id, the latest draft could be one that the person has never seen.
         if id and not caller.agent and asked.status == "pending" and not gate.bar(caller, asked):
             asked = gate.answer(caller, asked.id, "accept", digest=asked.digest)

@@ -113,6 +113,20 @@ class Bargaining(CallCase):
         self.assertNotIn(YES, self.far.speak("Shall I go ahead?"))
         self.assertIn("decision", self.job)
 
+    def test_sympathy_withdraws_no_fee_and_confirms_nothing(self):
+        self.talk(NO_FEES)
+        self.far.speak(FEE)
+        self.assertNotIn(YES, self.far.speak("Yes, I understand that is frustrating."))
+        self.assertIn("has the cancellation been", self.far.speak("Your account has been updated."))
+        self.far.speak("Yes, I know.")
+        self.assertNotIn("confirmation", self.job)
+
+    def test_another_time_is_not_taken_while_a_refused_fee_stands(self):
+        self.talk("Call Acme and move my flight to Friday, no fees")
+        self.far.speak("I have Friday at 9 am for a $50 change fee.")
+        self.assertIn("without the charge", self.far.speak("How about Friday at 4 pm?"))
+        self.assertIn(YES, self.far.speak("Friday at 4 pm is free of charge."))
+
     def test_a_lower_quote_takes_the_place_of_the_refused_one(self):
         self.talk(self.CANCEL + "Pay at most 20 dollars.")
         self.far.speak(FEE)
@@ -248,6 +262,11 @@ class Failures(CallCase):
             self.far.speak(SMALL_FEE)
         self.office.tick()
         self.assertEqual((self.job["status"], self.job["agreed"]), ("unknown", []))
+
+    def test_a_call_that_a_crash_kept_from_starting_can_be_started_again(self):
+        with mock.patch.object(self.office.gate.log, "afterwards"):
+            self.dial(NO_FEES)
+        self.assertEqual(self.use(PERSON, "start_task", id=self.id)["status"], "calling")
 
     def test_stopping_waits_for_a_step_that_another_thread_is_making(self):
         board, stepping = self.office.parts.board, threading.Event()
@@ -590,6 +609,15 @@ class Incoming(CallCase):
         self.assertEqual(self.job["stage"], "relaying")
         with self.assertRaisesRegex(ToolError, "no mandate"):
             self.use(AGENT, "set_mode", mode="agent")
+
+    def test_a_callback_whose_errand_was_just_cancelled_is_screened(self):
+        id, board = self.await_callback(), self.office.parts.board
+        stale = self.office.parts.memory.recall(id)
+        self.use(PERSON, "cancel_job", id=id)
+        with mock.patch.object(board, "_awaited", return_value=stale):
+            self.ring(self.NUMBER)
+            self.far.speak("This is Acme.")
+        self.assertEqual((self.job["stage"], self.far.hung_up), ("ringing", False))
 
     def test_an_unknown_caller_confirms_nothing(self):
         self.ring(self.NUMBER)

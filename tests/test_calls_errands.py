@@ -14,8 +14,10 @@ from calls.speaking import vet
 from language import grammar
 from protocol.catalog import ToolError
 from protocol.schema import Invalid
+from protocol.tasks import EXTENSION
 from tests.calls_seeded import ERRANDS, judged_call
 from tests.calls_support import AGENT, PERSON, CallCase
+from tests.mcp_support import McpCase
 from tests.support import FolderCase, ServerCase
 
 CANCEL = CallCase.CANCEL
@@ -262,6 +264,23 @@ class Scenes(CallCase):
         self.assertEqual((self.office.shelf, self.job["transcript"]), ({}, []))
         self.assertEqual(self.job["agreed"], agreed)
         self.assertNotIn("Jo Park", self.office.log_text)
+
+
+class AsATask(McpCase):
+    def test_cancelling_the_task_drops_the_draft_or_hangs_up(self):
+        tasks = {"extensions": {EXTENSION: {}}}
+        for starter, cancelled in (
+            (self.agent, "is cancelled"),
+            (self.owner, "You ended the call"),
+        ):
+            id = self.call(self.agent, "draft_task", request=CallCase.CANCEL)["id"]
+            self.call(starter, "start_task", id=id)
+            self.ask("tasks/cancel", {"taskId": id}, tasks)
+            for timer in [*self.gate.desks["calls"].timers] * 6:
+                timer()
+            task = self.ask("tasks/get", {"taskId": id}, tasks)
+            self.assertEqual((task["status"], self.gate.open_operations()), ("cancelled", []))
+            self.assertIn(cancelled, task["statusMessage"])
 
 
 class Files(FolderCase):
