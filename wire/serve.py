@@ -4,6 +4,7 @@ The stock handler parses headers as e-mail, which costs more than a whole tool c
 read chunked bodies. This one reads requests itself, and bounds their size and their time.
 """
 
+import _thread
 import contextlib
 import logging
 import queue
@@ -76,7 +77,11 @@ class Server(ThreadingHTTPServer):
         if self._spare.acquire(blocking=False):
             self._accepted.put((request, client_address))
         else:
-            threading.Thread(target=self._work, args=(request, client_address), daemon=True).start()
+            thread = threading.Thread(
+                target=self._work, args=(request, client_address), daemon=True
+            )
+            # `start` waits for the thread's first turn, which on a busy server is a long way off.
+            _thread.start_new_thread(thread.start, ())
 
     def _work(self, *accepted: Any) -> None:
         while True:
