@@ -6,13 +6,12 @@ named `exchange` the request itself.
 """
 
 import inspect
-import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar, cast, get_type_hints
-from urllib.parse import unquote
 
 from protocol.schema import Shape, record
+from wire.routes import parts_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -154,7 +153,6 @@ class Catalog:
         if uri in self.offers["resources"]:
             return self.offers["resources"][uri], {}
         for template, offer in self.offers["templates"].items():
-            pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(template))
-            if match := re.fullmatch(pattern, uri):
-                return offer, {name: unquote(part) for name, part in match.groupdict().items()}
+            if parts := parts_of(uri, template):
+                return offer, parts
         return None

@@ -1,6 +1,5 @@
 """The JSON routes under `/console/`. They take a sign-in cookie, and never a bearer token."""
 
-import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 from gate.callers import Caller
 from gate.tools import guard
 from protocol.catalog import ToolError
-from protocol.schema import parse
+from protocol.messages import ProtocolError, decode
+from protocol.schema import Invalid, parse
 from web import pages
 from web.site import Site
 from wire.messages import HttpError, Request, Response, json_response
@@ -33,7 +33,6 @@ def add(site: Site, method: str, path: str, handle: Handle, counted: bool = True
 def body(request: Request, kind: Any) -> Any:
     """The request's JSON, checked against a type."""
     try:
-        given = json.loads(request.body)
-    except (ValueError, RecursionError) as error:
-        raise ToolError(f"The body is not JSON: {error}") from None
-    return parse(kind, given, "")
+        return parse(kind, decode(request.body), "")
+    except (ProtocolError, Invalid) as error:
+        raise ToolError(str(error)) from None

@@ -19,10 +19,10 @@ from gate.desk import Config
 from gate.people import person_name
 from gate.road import Gate
 from protocol.catalog import ToolError
-from protocol.schema import nearest, parse
+from protocol.schema import nearest
 from storage import InUse
 from storage.folder import write_whole
-from web import signin
+from web import api, signin
 from web.site import Site
 from wire.fetch import fetch
 from wire.messages import HttpError, Request, Response, json_response
@@ -121,8 +121,6 @@ def _serve(gate: Gate, secret: str, request: Request) -> Response:
     if not hmac.compare_digest(shown, f"Bearer {secret}".encode()):
         raise HttpError(401, "This path is for Remit's own commands.")
     try:
-        return json_response(
-            {"printed": perform(gate, parse(Errand, json.loads(request.body), ""))}
-        )
+        return json_response({"printed": perform(gate, api.body(request, Errand))})
     except ToolError as error:
         raise HttpError(400, str(error)) from None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from urllib.parse import unquote
 
 from wire.messages import HttpError, Request, Response
@@ -12,14 +13,10 @@ Handle = Callable[[Request], Response]
 class Routes:
     def __init__(self) -> None:
         self.handlers: dict[str, dict[str, Handle]] = {}  # by path, then by method
-        self._patterns: dict[str, re.Pattern[str]] = {}
 
     def add(self, method: str, path: str, handle: Handle) -> None:
         """`{name}` in the path matches one segment, which the handler finds in `request.parts`."""
         self.handlers.setdefault(path, {})[method] = handle
-        if "{" in path:
-            pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(path))
-            self._patterns[path] = re.compile(pattern)
 
     def __call__(self, request: Request) -> Response:
         methods = None if "{" in request.path else self.handlers.get(request.path)
@@ -32,8 +29,18 @@ class Routes:
         return handle(request)
 
     def _match(self, request: Request) -> tuple[dict[str, Handle], Request]:
-        for path, pattern in self._patterns.items():
-            if match := pattern.fullmatch(request.path):
-                parts = {name: unquote(part) for name, part in match.groupdict().items()}
-                return self.handlers[path], request._replace(parts=parts)
+        for path, methods in self.handlers.items():
+            if "{" in path and (parts := parts_of(request.path, path)):
+                return methods, request._replace(parts=parts)
         raise HttpError(404, "There is nothing at this path.")
+
+
+def parts_of(path: str, template: str) -> dict[str, str]:
+    """The segments of a path that stand for the template's `{names}`; none if it does not fit."""
+    match = _pattern(template).fullmatch(path)
+    return {name: unquote(part) for name, part in match.groupdict().items()} if match else {}
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    return re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(template)))
