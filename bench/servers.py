@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -18,6 +19,7 @@ META = "io.modelcontextprotocol/"
 MODERN = "2026-07-28"
 # The rate limit is checked on every request, but is never reached.
 SETTINGS = "[limits]\nrequests_per_minute = 100_000_000\n"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiled the peers, so let Remit be compiled
 
 
 class Served(NamedTuple):
