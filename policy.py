@@ -212,5 +212,15 @@ def only_tightens(new: Rule, rules: Mapping[str, Rule]) -> bool:
     return new.limit <= old.limit and replace(new, over=old.over, count_over=old.count_over) == old
 
 
+def loosens(new: Rule, old: Rule | None) -> bool:
+    """Whether `new` plainly lets more through: it allows, or it lifts or raises what `old` set."""
+    if new.verdict == "allow" and new.enabled:
+        return new != old
+    if old is None or old.verdict == "allow" or not old.enabled:
+        return False
+    eased = STRICTNESS[new.verdict] < STRICTNESS[old.verdict]
+    return eased or not new.enabled or (new.limit or 0) > (old.limit or 0)
+
+
 def _matches_all(rule: Rule, kind: str) -> bool:
     return rule.kind == kind and rule.enabled and not rule.is_scoped and rule.limit is None

@@ -61,9 +61,14 @@ def open_desk(gate: Gate, config: Config, demo: bool) -> Desk:
 def _desk(close: Close) -> Desk:
     gate = close.gate
 
+    def leave_the_demo() -> None:
+        """Once real books arrive, at this server or at another that shares its log."""
+        if gate.desks["books"].demo and not close.demo:
+            gate.install(gate.desks["books"]._replace(demo=False))
+
     def upload(request: Request, caller: Caller) -> Response:
         response = intake.upload(close, request, caller)
-        gate.desks["books"] = gate.desks["books"]._replace(demo=close.demo)
+        leave_the_demo()
         return response
 
     handover = HandoverTools(close)
@@ -77,6 +82,7 @@ def _desk(close: Close) -> Desk:
         lifecycles=[accruals.lifecycle(close)],
         rules=RULES,
         settings=SETTINGS,
+        timers=[leave_the_demo],
         routes=[
             Route("POST", "/books/import", "settle", upload, FILE_BYTES_MAX),
             Route("GET", "/books/exports/{id}", "read", handover.download),

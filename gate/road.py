@@ -55,6 +55,7 @@ class Gate:
         self._lifecycles |= {life.kind: (desk.name, life) for life in desk.lifecycles}
         self.settings.declare(desk)
         self.rules.declare(desk)
+        self.log.state.memos = {}  # some say which desks there are
 
     def propose(
         self,

@@ -1,9 +1,10 @@
 """The rules in force, and who may change which. Every change is logged, and the latest wins.
 
 A rule whose id is `ID@person` is that person's own, lower copy of a limit. Every other rule is the
-server's.
+server's. A rule that is loosened to try a demo goes back when that desk becomes real.
 """
 
+import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -14,11 +15,12 @@ from gate.callers import SERVER, Caller, NeedsPerson
 from gate.desk import Desk
 from gate.log import Log
 from gate.redact import WHOLE_NUMBER
-from policy import Rule, only_tightens
+from policy import Rule, loosens, only_tightens
 from protocol.catalog import ToolError
 from protocol.schema import Invalid, nearest, parse, plain
 
 RULES = "gate.rules"
+BEFORE_DEMO = "gate.rules-before-demo"  # the kind, and what each rule `was` until a demo changed it
 RULES_MAX = 500
 COMMON_TERMS = ("counterparty", "currency", "person")
 APPROVERS = ("controller", "cfo", "owner")
@@ -35,7 +37,7 @@ class Rulebook:
         self._by_kind: dict[str, list[Rule]] = {}
 
     def declare(self, desk: Desk) -> None:
-        """Log those of a desk's default rules that are new."""
+        """Log those of a desk's default rules that are new, and end its demo's if it is real."""
         self.desk_of_kind |= {life.kind: desk.name for life in desk.lifecycles}
         self._terms |= {life.kind: life.terms for life in desk.lifecycles}
         self.defaults |= {rule.id: rule for rule in desk.rules}
@@ -45,6 +47,8 @@ class Rulebook:
                 # A rule of another kind that took this id must not keep a default limit out.
                 if (self._log.entry(RULES, rule.id) or {}).get("kind") != rule.kind:
                     self.put(SERVER, rule)
+            if not desk.demo:
+                self._end_demo({life.kind for life in desk.lifecycles})
             totalled = [rule for rule in self.all().values() if rule.per is not None]
             self._log.state.totals.want(*totalled)
             for rule in totalled:
@@ -131,10 +135,35 @@ class Rulebook:
         if self._log.redactor.value(plain(rule)) != plain(rule):
             raise Invalid("That rule holds what looks like a key, a code or a card number.")
 
-    def put(self, by: Caller, rule: Rule) -> None:
+    def put(self, by: Caller, rule: Rule, demo: bool = False) -> None:
+        was, marked = self._log.entry(RULES, rule.id), self._log.entry(BEFORE_DEMO, rule.id)
+        if demo != bool(marked):
+            mark = {"kind": rule.kind, "was": was} if demo else None
+            self._log.note(SERVER, "rule.marked", BEFORE_DEMO, rule.id, mark)
         people = rule.when.get("person", ())
         whose = people[0].casefold() if len(people) == 1 else ""
         self._log.note(by, "rule.changed", RULES, rule.id, plain(rule), whose)
+
+    def remove(self, id: str) -> None:
+        self._log.note(SERVER, "rule.removed", RULES, id, None)
+
+    def ends_with_demo(self, rule: Rule) -> bool:
+        mark = self._log.entry(BEFORE_DEMO, rule.id)
+        return bool(mark) and loosens(rule, parse(Rule | None, mark["was"], rule.id))
+
+    def _end_demo(self, kinds: Collection[str]) -> None:
+        for id, mark in self._log.table(BEFORE_DEMO).items():
+            if mark["kind"] not in kinds:
+                continue
+            loosened = id in self.all() and self.ends_with_demo(self.all()[id])
+            self._log.note(SERVER, "rule.marked", BEFORE_DEMO, id, None)
+            if not loosened:
+                continue
+            logging.getLogger("remit").warning("%s was loosened in the demo. That is undone.", id)
+            if mark["was"]:
+                self.put(SERVER, parse(Rule, mark["was"], id))
+            else:
+                self.remove(id)
 
     def shows(self, caller: Caller, rule: Rule) -> bool:
         """A rule about particular people is shown to them and to the owner."""

@@ -8,7 +8,6 @@ from typing import Any
 
 from gate.callers import SERVER
 from gate.road import Gate
-from gate.rulebook import RULES
 from policy import Rule
 from protocol.schema import Invalid, nearest, parse, plain
 
@@ -60,4 +59,4 @@ def _apply(gate: Gate, place: str, value: object) -> None:
     elif rule := parse(Rule, value, key) if value else gate.rules.defaults.get(key):
         gate.rules.put(SERVER, rule)
     else:
-        gate.log.note(SERVER, "rule.removed", RULES, key, None)
+        gate.rules.remove(key)

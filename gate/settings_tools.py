@@ -89,11 +89,14 @@ class SettingsTools:
             for rule in new:
                 gate.admit(caller, gate.rules.desk_of_kind[rule.kind], "propose")
             for rule in new:
-                gate.rules.put(caller, rule)
+                gate.rules.put(caller, rule, gate.desks[gate.rules.desk_of_kind[rule.kind]].demo)
             for name, value in values.items():
                 gate.settings.set(caller, name, value)
             changed = [*(rule.id for rule in new), *(settings or ())]
-            summary = f"That is changed. {new[0].words}" if len(new) == 1 else "That is changed."
+            summary = "That is changed."
+            if any(map(gate.rules.ends_with_demo, new)):
+                summary = "That is changed, and what it loosens is for the demo only."
+            summary += f" {new[0].words}" if len(new) == 1 else ""
             receipt = str(gate.log.state.head)
             return Updated(summary=summary, status="changed", changed=changed, receipt=receipt)
 

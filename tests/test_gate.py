@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 import config
 import server
@@ -11,9 +12,10 @@ from gate.settings_tools import SettingsTools
 from gate.tools import GateTools
 from policy import Rule
 from protocol.catalog import ToolError
-from protocol.schema import Invalid
+from protocol.schema import Invalid, plain
 from tests.support import ROOT, ServerCase
 from tests.toy_desk import ANA, ANAS_AGENT, CFO, OWNER, GateCase, person
+from wire.fetch import fetch
 
 
 class Limits(GateCase):
@@ -218,6 +220,42 @@ class Settings(GateCase):
             restart([{"id": "toy.ask", "ovre": 1}])
         with self.assertRaisesRegex(Invalid, r"Did you mean toy\.ask"):
             restart([{"id": "toy.aks", "over": 1}])
+
+
+class AfterTheDemo(ServerCase):
+    def test_what_was_loosened_goes_back_and_what_was_tightened_stays(self):
+        self.start()
+        owner, defaults = self.token("owner", "owner"), dict(self.gate.rules.all())
+        change = partial(self.call, owner, "update_settings")
+        self.assertIn("demo only", change(limits={"books.vendor-approval": "9000"})["summary"])
+        change(limits={"books.account-approval": "9000", "payments.day": "900000"})
+        self.assertNotIn("demo", change(limits={"books.account-approval": "10"})["summary"])
+        changed = [
+            replace(defaults["books.vendor-ceiling"], enabled=False),
+            replace(defaults["books.two-people"], enabled=True),
+            Rule("anything", "accrual", "allow"),
+        ]
+        change(rules=plain(changed))
+        ledger = (ROOT / "samples" / "ledger.csv").read_bytes()
+        headers = {"Authorization": f"Bearer {owner}"}
+        with self.assertLogs("remit") as logged:
+            fetch("POST", f"{self.url}/books/import?name=ledger.csv", headers, ledger)
+        self.assertIn("books.vendor-ceiling was loosened in the demo", str(logged.output))
+        rules = self.gate.rules.all()
+        differing = {id for id in rules if rules[id] != defaults.get(id)}
+        self.assertEqual(differing, {"books.account-approval", "books.two-people", "payments.day"})
+        self.assertEqual(self.call(owner, "get_settings")["desks"]["books"], "real")
+        self.assertNotIn("demo", change(limits={"books.vendor-approval": "9000"})["summary"])
+        self.start()
+        self.assertEqual(self.gate.rules.all()["books.vendor-approval"].over, 9000)
+
+    def test_a_limit_from_the_file_is_meant_for_real(self):
+        self.start()
+        self.call(self.token("owner", "owner"), "update_settings", limits={"payments.day": "90000"})
+        raised = {"rules": [{"id": "payments.day", "over": 80000}]}
+        self.start(raised)
+        self.gate.install(self.gate.desks["payments"]._replace(demo=False))
+        self.assertEqual(self.gate.rules.all()["payments.day"].over, 80000)
 
 
 class SettingsFile(ServerCase):
