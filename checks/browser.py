@@ -31,6 +31,11 @@ PAGE_BYTES_MAX = 200_000
 AXE = """() => axe.run({iframes: false, resultTypes: ["violations"]}).then(({violations}) =>
   violations.filter((v) => ["serious", "critical"].includes(v.impact))
     .map((v) => `${v.id}: ${v.nodes[0].html.slice(0, 160)} ${v.nodes[0].failureSummary}`))"""
+# A card is drawn a moment before its frame grows to fit, and its buttons move when it does.
+FITS = """() => {
+  const card = document.querySelector("main");
+  return card?.childElementCount && innerHeight >= card.offsetHeight - 1;
+}"""
 OTHER_HOST = """([srcdoc, result]) => {
   const frame = Object.assign(document.createElement("iframe"), {srcdoc, width: 600, height: 700});
   frame.sandbox = "allow-scripts";
@@ -92,7 +97,9 @@ class BrowserCase(ServerCase):
         """The newest card of this name. It stays the same card when others are added."""
         frames = self.page.locator(f'iframe[data-card="{name}"]:visible')
         expect(frames.first).to_be_visible()
-        return frames.last.element_handle().content_frame()
+        frame = frames.last.element_handle().content_frame()
+        frame.wait_for_function(FITS)
+        return frame
 
     def open(self, view):
         self.page.get_by_role("navigation").get_by_role("link", name=view).click()
@@ -311,6 +318,24 @@ class Console(BrowserCase):
                 self.page.wait_for_timeout(300)  # for the cards to hear of both
                 self.inspect(f"{path.split('/')[1] or 'home'}-{size}-{scheme}")
 
+    def test_a_click_survives_a_card_that_is_drawn_again_under_it(self):
+        held = []  # the card asks for its whole numbers, and draws itself again with the reply
+
+        def hold(route):
+            asks = "get_job_status" in route.request.post_data and not held
+            held.append(route) if asks else route.continue_()
+
+        self.page.route("**/console/call", hold)
+        self.say("Call Streamly Plus and cancel my subscription")
+        mandate = self.card("mandate")
+        mandate.get_by_role("button", name="Discard").hover()
+        self.page.mouse.down()
+        with self.page.expect_response(lambda reply: reply.request == held[0].request):
+            held[0].continue_()
+        self.page.wait_for_timeout(200)  # a slow press
+        self.page.mouse.up()
+        expect(mandate.locator(".heading")).to_contain_text("Cancelled", timeout=5_000)
+
     def test_the_page_is_small(self):
         expect(self.page.locator(".scenes button").first).to_be_visible()
         sizes = "performance.getEntries().map((entry) => entry.decodedBodySize ?? 0)"
@@ -449,14 +474,7 @@ def main():
     parser.add_argument("books", type=Path, nargs="?", help="the folder of the Hack Club ledger")
     parser.add_argument("--shots", type=Path, help="a folder for screenshots")
     _, others = parser.parse_known_args(namespace=options)
-    result = unittest.main(argv=[sys.argv[0], *others], exit=False).result
-    # Clicks race with live cards. A test that timed out gets one more run; a failed assertion none.
-    stalled = [test.id() for test, trace in result.errors if "TimeoutError" in trace]
-    if result.failures or len(stalled) < len(result.errors):
-        sys.exit(1)
-    if stalled:
-        print("Running again, after a timeout:", *stalled)
-        unittest.main(argv=[sys.argv[0], *(name.removeprefix("__main__.") for name in stalled)])
+    unittest.main(argv=[sys.argv[0], *others])
 
 
 if __name__ == "__main__":

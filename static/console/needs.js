@@ -25,7 +25,7 @@ export const needs = h(
 export const needsCount = h("span.count", { hidden: true });
 document.body.append(announcement);
 
-let shown;
+let shown, shownOrder;
 onChange(refresh);
 
 /** The buttons that answer a decision, bound to the digest of the terms that were shown. */
@@ -51,8 +51,12 @@ async function refresh() {
   fill(needsCount, count, h("span.unseen", " waiting"));
   fill(announcement, count > 0 && summary);
   // A click aimed at one decision must not land on another that has just taken its place.
-  list.classList.add("settling");
-  setTimeout(() => list.classList.remove("settling"), SETTLING_MS);
+  const order = [...notices, ...decisions].map(({ id }) => id).join();
+  if (order !== shownOrder) {
+    shownOrder = order;
+    list.classList.add("settling");
+    setTimeout(() => list.classList.remove("settling"), SETTLING_MS);
+  }
   redraw(
     list,
     count === 0 && h("p.calm", "Nothing is waiting for you."),

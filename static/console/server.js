@@ -26,7 +26,7 @@ export function post(path, body = {}) {
   return request(path, { method: "POST", headers, body: JSON.stringify(body) });
 }
 
-/** One MCP call with the person's token. The whole answer: `result`, `cards` `trace` and `session`. */
+/** One MCP call with the person's token. The whole answer: `result`, `cards` and `trace`. */
 export async function callTool(name, args = {}, words = "", kept = false) {
   const background = !words && session.reads.includes(name);
   const answer = await post("/console/call", { name, arguments: args, background, kept });

@@ -10,7 +10,7 @@ const root = document.querySelector("main");
 const awaited = new Map();
 const barred = new Map(); // by receipt: why this person cannot accept a decision, if they cannot
 let lastId = 0;
-let render, shown, following, timer, pressing, drawnWidth;
+let render, shown, following, timer, drawnWidth;
 
 /** Start the card. `draw(structuredContent)` returns its nodes, and runs for each new result. */
 export async function card(draw) {
@@ -50,8 +50,7 @@ export function follow(name, args = {}, seconds = 5) {
 export async function refresh() {
   const asked = following;
   const result = asked && (await call(asked.name, asked.args));
-  // Replacing a button between its press and its release would lose the click.
-  const stale = following !== asked || pressing;
+  const stale = following !== asked;
   if (result && !stale && JSON.stringify(result) !== JSON.stringify(shown)) update(result);
 }
 
@@ -80,7 +79,6 @@ export function decision(standing, labels = {}) {
   if (host.console && standing.waits_for) askWhyNot(standing);
   const answer = async (answer, counter) => {
     const result = await call("answer_decision", { id, answer, counter, digest });
-    pressing = false;
     if (following) await refresh();
     else if (shown.id === id) update({ ...shown, ...result });
   };
@@ -134,10 +132,6 @@ addEventListener("message", ({ source, data }) => {
 addEventListener("resize", () => {
   if (shown && innerWidth && innerWidth !== drawnWidth) update(); // charts are drawn to the width
 });
-addEventListener("pointerdown", () => (pressing = true));
-for (const end of ["click", "pointercancel", "pointerout"]) {
-  addEventListener(end, () => (pressing = false));
-}
 
 function send(message) {
   parent.postMessage({ jsonrpc: "2.0", ...message }, "*");

@@ -16,8 +16,16 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Draw again without losing what was typed, what is unfolded, the focus or a scrolled place. */
+const TAP_MS_MAX = 300; // from a finger's release to its click
+const postponed = new Map();
+let pressed = null;
+let releasing;
+
+/** Draw again without losing a click, what was typed or unfolded, the focus or a scrolled place. */
 export function redraw(root, ...children) {
+  // A button that is replaced between its press and its release is never clicked.
+  if (root.contains(pressed)) return void postponed.set(root, children);
+  postponed.delete(root);
   const keyOf = (node) => `${node.tagName} ${node.name || node.dataset.key || labelOf(node)}`;
   const stateful = () => root.querySelectorAll("input,textarea,select,details,button,[data-key]");
   const before = new Map();
@@ -46,6 +54,31 @@ export function redraw(root, ...children) {
 }
 
 document.addEventListener("input", ({ target }) => (target.dataset.edited = "yes"));
+for (const [type, listener] of Object.entries({
+  pointerdown: ({ target, button }) => button === 0 && press(target),
+  keydown: ({ target, key }) => key === " " && press(target),
+  pointerup: () => release(TAP_MS_MAX),
+  keyup: () => release(0),
+  click: () => release(0),
+  pointercancel: () => release(0),
+  blur: ({ target }) => target === window && release(0),
+})) {
+  addEventListener(type, listener, { capture: true });
+}
+
+function press(target) {
+  clearTimeout(releasing);
+  pressed = target.closest("button, summary, a, .check");
+  if (!pressed) release(0);
+}
+
+function release(milliseconds) {
+  clearTimeout(releasing);
+  releasing = setTimeout(() => {
+    pressed = null;
+    for (const [root, children] of [...postponed]) redraw(root, children);
+  }, milliseconds);
+}
 
 const isPresent = (value) => value != null && value !== false && value !== "";
 const labelOf = (node) => (node.querySelector("summary") ?? node).textContent;
