@@ -64,9 +64,13 @@ def read(
 
 def read_sections(path: Path | None) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text("utf-8-sig")) if path else {}
+        sections = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
+        repr(sections)  # fails on what an error could not quote: deep nesting, or an endless number
+    except RecursionError:
+        raise Invalid(f"{path} is nested too deeply.") from None
     except ValueError as error:
         raise Invalid(f"{path} is not TOML in UTF-8: {error}") from None
+    return sections
 
 
 def secrets_in(environment: Mapping[str, str]) -> list[str]:
