@@ -217,8 +217,9 @@ class Botocore(unittest.TestCase):
         )
 
     def test_missing_credentials_are_named(self):
+        self.enterContext(mock.patch.dict("os.environ", AWS_PROFILE="made-up-profile"))
         with self.assertRaisesRegex(NotSigned, "made-up-profile"):
-            BotoSigner("us-east-1", "made-up-profile").presign("transcribe", "wss://r.example/")
+            BotoSigner("us-east-1").presign("transcribe", "wss://r.example/")
 
     def test_a_request_to_polly_fits_its_model(self):
         seen = []

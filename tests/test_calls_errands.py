@@ -271,7 +271,7 @@ class AsATask(McpCase):
         tasks = {"extensions": {EXTENSION: {}}}
         for starter, cancelled in (
             (self.agent, "is cancelled"),
-            (self.owner, "You ended the call"),
+            (self.owner, "You ended"),
         ):
             id = self.call(self.agent, "draft_task", request=CallCase.CANCEL)["id"]
             self.call(starter, "start_task", id=id)

@@ -25,8 +25,8 @@ class Signer(Protocol):
 
 
 class BotoSigner:
-    def __init__(self, region: str, profile: str | None = None) -> None:
-        self._region, self._profile = region, profile
+    def __init__(self, region: str) -> None:
+        self._region = region
         self._lock = threading.Lock()  # a boto3 session is not safe to share between threads
         self._credentials: Any = None
 
@@ -59,7 +59,7 @@ class BotoSigner:
         try:
             with self._lock:
                 if self._credentials is None:
-                    self._credentials = boto3.Session(profile_name=self._profile).get_credentials()
+                    self._credentials = boto3.Session().get_credentials()
             if self._credentials is None:
                 raise NotSigned(
                     "no AWS credentials were found: set AWS_ACCESS_KEY_ID and "
