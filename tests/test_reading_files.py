@@ -361,6 +361,12 @@ class Reports(Case):
         self.assertEqual(accounts["Company Credit Card"].type, Type.CARD)
         self.assertIn("Rent", read(rent().replace("Rent", "090"), chart).change)
 
+    def test_a_bank_account_named_for_a_card_is_still_cash(self):
+        for chart in ("Full name,Type\nVisa,Bank\n", "*Name,*Type\nAmex Savings,Bank\n"):
+            self.assertEqual([one.type for one in read(chart).accounts.values()], [Type.BANK])
+        ledger = read(rent().replace("Checking", "Amex Business Checking"))
+        self.assertEqual(ledger.accounts["Amex Business Checking"].type, Type.BANK)
+
     def test_numbered_names_find_their_types(self):
         chart = "Account #,Full name,Type\n6000,Rent,Other Income\n1000,Checking,Bank\n"
         ledger = read(rent().replace("Rent", "6000 Rent"), chart)

@@ -145,6 +145,19 @@ class GeneralLedger(unittest.TestCase):
             text = f",Date,Debit,Credit\n{text}C\n,2026-01-05,,10\nTotal for C,,,10\n"
             self.assertEqual(set(read_books([made.text_file(text)]).change), {*paths, "C"})
 
+    def test_an_idle_parent_keeps_a_child_of_its_own_name(self):
+        text = (
+            ",Date,Debit,Credit\nA\nTotal for A\nA\n,2026-01-05,5,\nTotal for A,,5,\n"
+            "B\n,2026-01-05,,5\nTotal for B,,,5\nTotal for A with sub-accounts,,5,5\n"
+        )
+        self.assertEqual(set(read_books([made.text_file(text)]).change), {"A:A", "A:B"})
+
+    def test_rows_that_balance_as_written_still_take_their_sides(self):
+        lines = [("Visa", -500), (made.PAYABLE, 500)]
+        books = [made.Made(1, datetime.date(2026, 1, 25), "Bill Payment", "Quayside", lines)]
+        ledger = read_books([as_csv(made.online_ledger(books)), made.account_list()])
+        self.assertEqual((changes(ledger), ledger.opening), (right_changes(books), made.OPENING))
+
     def test_a_changed_amount_names_the_total_that_disagrees(self):
         rows = made.online_ledger(BOOKS)
         rows[8][-2] = "1.00"

@@ -11,6 +11,7 @@ def read_chart(table: Table, layout: str = "account list") -> Extract:
     book = Extract(table.name, layout, "accounts")
     keys = list(map(key, table.header))
     code_at = next((keys.index(word) for word in ("code", "number", "accnum") if word in keys), -1)
+    quickbooks = not {"fullname", "detailtype", "accnttype"}.isdisjoint(keys)  # it has a card type
     accounts, odd = [], []
     for line, cells in table.filled():
         text = table.cell(cells, "account", "title", "name", "description")
@@ -24,7 +25,7 @@ def read_chart(table: Table, layout: str = "account list") -> Extract:
             account = names.account_named(text, (DOTTED, DASHED) if code else (DOTTED,), code)
         if not account.path:
             raise table.fault(line, "the row has a type, but no account")
-        accounts.append(account._replace(type=names.stated_type(stated, account.path)))
+        accounts.append(account._replace(type=names.stated_type(stated, account.path, quickbooks)))
         odd += [stated] * (accounts[-1].type is Type.UNKNOWN)
     if len(odd) * 2 >= len(accounts):
         raise table.fault(table.line, "no account is listed with a type such as Bank or Income")

@@ -51,6 +51,7 @@ BANK = (
     r"|paypal|stripe|wise|mercury|chase|wells fargo|barclays|hsbc|wallet"
 )
 CARD = r"(credit|company|corporate|business) ?cards?|visa|master ?card|amex|american express"
+NO_CARD = r"debit|prepaid|checking|chequing|savings?"  # `Amex Business Checking`
 LOAN = r"loans?|notes? payable|mortgage|line of credit|borrowings?|convertible|debt"
 PAYABLE = r"accounts? ?payable|^payables?|a/p|creditors"
 RECEIVABLE = r"receivables?|a/r|debtors"
@@ -71,7 +72,7 @@ SUGGESTED = (
     (Type.EXPENSE, r"(bank|card|merchant|paypal|stripe|loan) (\w+ )?(fees?|charges?)", True),
     (Type.EXPENSE, r"(loan|mortgage) interest|interest paid|sales (commissions?|salaries)", True),
     (Type.INCOME, r"income|revenues?|sales|turnover|earned", True),
-    (Type.CARD, CARD, True),
+    (Type.CARD, rf"^(?!.*\b({NO_CARD})\b).*\b({CARD})", True),
     (Type.LOAN, LOAN, True),
     (Type.ASSET, HELD, True),
     (Type.BANK, BANK, True),
@@ -127,12 +128,12 @@ def spelling(path: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", path).replace("’", "'").casefold().split())
 
 
-def stated_type(words: str, path: str = "") -> Type:
+def stated_type(words: str, path: str = "", cards_apart: bool = False) -> Type:
     """The type that a file gives an account, made finer by its name where systems lump types."""
     words = spelling(words)
     found = next((type for type, way in STATED if re.search(way, words)), Type.UNKNOWN)
-    if found is Type.BANK and _says(path, "credit ?cards?|visa|master ?card|amex"):
-        return Type.BANK if _says(path, "debit") else Type.CARD  # Xero calls a card a bank
+    if found is Type.BANK and not cards_apart and _says(path, CARD):  # Xero calls a card a bank
+        return Type.BANK if _says(path, NO_CARD) else Type.CARD
     if found is Type.LIABILITY or words in ("asset", "assets"):
         return narrowed(found, path)
     return found

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from books.ledger import Account, leaf
 from books.reading.layouts import DOTTED
@@ -57,17 +58,26 @@ class Outline:
             found.append(found.pop(0))
         return found
 
-    def close(self, name: str, fits: Callable[[Section], bool], alike: int = 1) -> Section | None:
+    def close(
+        self,
+        name: str,
+        fits: Callable[[Section], bool],
+        awaited: Callable[[Section], int] = lambda section: 1,
+    ) -> Section | None:
         """Close the section whose rows add up to the total, with all since as its children.
 
-        A parent and a first child of the same name may both add up. Every heading needs a total,
-        so the child gets this one only if there are enough `alike`, itself included, still to come.
+        A parent and a child of the same name may both add up. Then it matters how many totals
+        that could close each are `awaited`, this one included: every heading needs a total, and
+        the last of them is the parent's, since two children of one parent never share a name.
         """
         fitting = list(filter(fits, self.candidates(name)))
         if not fitting:
             return None
-        bare = [section for section in fitting if not section.totalled]
+        bare, alike = [one for one in fitting if not one.totalled], awaited(fitting[0])
         section = bare[0] if len(bare) >= max(alike, 1) else fitting[0]
+        if fitting[1:] and not bare and alike == 1:
+            reach = takewhile(lambda one: one in fitting or not awaited(one), reversed(self.top))
+            section = [section, *(one for one in reach if one in fitting)][-1]
         while self.top[-1] is not section:
             section.children.append(child := self.top.pop())
             child.closed, section.closed = True, True

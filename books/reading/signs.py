@@ -39,7 +39,9 @@ def prove_balance(book: Extract, types: Mapping[str, Type]) -> None:
         book.proved.append(f"Debits equal credits in {counted(count, 'transaction')}.")
         return
     days = _unbalanced(book.postings, DAY)
-    if days and not book.sided and _take_sides(book, types):
+    # Rows may balance as written and still hide their sides, if no debit account met a credit one.
+    hidden = days or book.layout == "QuickBooks Online General Ledger"
+    if hidden and not book.sided and _take_sides(book, types, must=bool(days) and book.sectioned):
         return
     if not entries and not total(book.postings):
         book.proved.append(f"Debits equal credits{'' if days else ' on every day'}.")
@@ -119,7 +121,7 @@ def _is_one_sided(book: Extract, types: Mapping[str, Type], faults: Sequence[obj
     return True
 
 
-def _take_sides(book: Extract, types: Mapping[str, Type]) -> bool:
+def _take_sides(book: Extract, types: Mapping[str, Type], must: bool) -> bool:
     signs = {path: types[path].sign for path in book.accounts if path in types}
     unknown = [path for path in book.accounts if path not in signs]
     doubtful: list[str] = []
@@ -127,14 +129,14 @@ def _take_sides(book: Extract, types: Mapping[str, Type]) -> bool:
         signs, doubtful = _Sides(book, signs).settle()
     postings = _signed(book.postings, signs)
     faults = _unbalanced(postings, DAY)
-    if unknown and book.sectioned and (faults or doubtful):
+    if unknown and must and (faults or doubtful):
         raise Unreadable(
             f"{book.name} writes each amount as positive when its account grows, and does not show"
             f" whether that is a debit or a credit for {some_of(doubtful or unknown)}. Give the"
             " Account List with it, or export the report with Debit and Credit columns. If you"
             " did, check that the report covers all accounts."
         )
-    if faults and book.sectioned:
+    if faults and must:
         raise _out_of_balance(book, faults[0])
     if faults or doubtful:
         return False

@@ -93,10 +93,11 @@ class Sections:
         blank = mark.net is None
         if mark.kind == "total" and (candidates := self._outline.candidates(mark.label)):
             self._end(mark.position)
-            alike = self._to_come[likeness := self._likeness(mark)]
-            self._to_come[likeness] -= 1
-            if not self._outline.close(mark.label, lambda s: self._sums.fits(s.start, mark), alike):
+            if not self._outline.close(
+                mark.label, lambda one: self._sums.fits(one.start, mark), self._awaited
+            ):
                 raise self._sums.mismatch(mark, candidates[0].start)
+            self._to_come[self._likeness(mark)] -= 1
             self._sums.checked += not blank
         elif mark.kind == "heading" or (mark.kind == "total" and mark.label and blank):
             self._end(mark.position)
@@ -117,6 +118,9 @@ class Sections:
         """Totals that could close the same heading share its name and the sum of all above it."""
         above = self._sums.net(0, total.position) - (total.net or 0)
         return name_key(total.label), above
+
+    def _awaited(self, section: Section) -> int:
+        return self._to_come[name_key(section.account.path), self._sums.net(0, section.start)]
 
     def _end(self, position: int) -> None:
         if self._current and self._current.end is None:

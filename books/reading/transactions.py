@@ -119,7 +119,11 @@ def _opening_entry(postings: list[Posting], first: datetime.date) -> list[Postin
 
 def _headed(rows: Rows) -> Iterator[tuple[str, int, int]]:
     """Each heading that has postings right under it, and which those are."""
-    headings = ((mark.label, mark.position) for mark in rows.marks if mark.kind == "heading")
+    headings = (
+        (mark.text or mark.label, mark.position)
+        for mark in rows.marks
+        if mark.kind == "heading" or (mark.kind == "total" and not mark.figures)  # `Total Care`
+    )
     for (label, start), (_, end) in pairwise(chain(headings, [("", rows.size)])):
         if start < end:
             yield label, start, end
