@@ -10,38 +10,13 @@ from pathlib import Path
 from statistics import median
 
 import host
-from bench import servers
+from bench import servers, tools
 from client import LEGACY, MODERN, Client
 from tests import exports_made as made
 from wire.fetch import fetch
 
 USUAL_POSTINGS = 20_000
 REPEATS = 9
-PHONE = "0803{n:07}"
-# In order. `{n}` counts up, and `{id}` is the id in the result before.
-CALLS = [
-    *[(tool, {}) for tool in ("get_settings", "list_waiting", "audit_trail", "close_status")],
-    *[(tool, {}) for tool in ("top_variances", "cash_runway", "check_books", "morning_briefing")],
-    *[(tool, {}) for tool in ("list_entries", "describe_books", "close_pack")],
-    ("variance_explain", {"account": "Rent"}),
-    ("preview_settings", {"limits": {"books.vendor-approval": "100"}}),
-    ("update_settings", {"settings": {"language": "en"}}),
-    ("accrual_propose", {"amount": "6000", "account": "Rent", "vendor": "V{n}"}),
-    ("approve_entry", {"id": "{id}"}),
-    ("void_entry", {"id": "{id}"}),
-    ("execute_transaction", {"capability": "airtime", "recipient": PHONE, "amount": "100"}),
-    ("answer_decision", {"id": "{id}", "answer": "accept"}),
-    *[(tool, {}) for tool in ("get_transaction_status", "list_transactions", "get_spending")],
-    *[(tool, {}) for tool in ("payment_statement", "find_transaction_capabilities")],
-    ("save_recipient", {"name": "Friend", "capability": "airtime", "recipient": PHONE}),
-    ("list_recipients", {}),
-    ("forget_recipient", {"name": "Friend"}),
-    ("draft_task", {"request": "Call Streamly Plus and cancel my subscription"}),
-    ("start_task", {"id": "{id}"}),
-    ("get_job_status", {"id": "{id}"}),
-    ("cancel_job", {"id": "{id}"}),
-    ("list_history", {}),
-]
 APPROVER = "".join(
     f'[[rules]]\nid = "books.{total}-approval"\napprovers = ["controller"]\n'
     for total in ("vendor", "account")
@@ -64,24 +39,6 @@ def write_books(folder, postings):
     ledger.write_bytes(made.as_csv(rows, quoting=csv.QUOTE_ALL).content)
     accounts.write_bytes(made.account_list().content)
     return [ledger, accounts]
-
-
-def every_tool(served):
-    timings, id = {}, ""
-    with Client(served.url, served.token, version=MODERN) as client:
-        for n in range(REPEATS):
-            for tool, pattern in CALLS:
-                arguments = {
-                    k: v.format(n=n, id=id) if isinstance(v, str) else v for k, v in pattern.items()
-                }
-                began, result = time.perf_counter(), client.call(tool, arguments)
-                timings.setdefault(tool, []).append((time.perf_counter() - began) * 1000)
-                if result.get("isError"):
-                    raise SystemExit(f"{tool}: {result['content'][0]['text']}")
-                id = result["structuredContent"].get("id", id)
-    for label, measure in (("median", median), ("first call", lambda each: each[0])):
-        slowest = sorted(((measure(each), tool) for tool, each in timings.items()), reverse=True)
-        print(f"  Slowest by {label}:", ", ".join(f"{t} {ms:.1f} ms" for ms, t in slowest[:5]))
 
 
 def every_interface(served, data):
@@ -132,7 +89,7 @@ if __name__ == "__main__":
             data, books = str(Path(folder, "data")), write_books(folder, postings)
             with servers.remit(data, servers.issue_token(data, "owner"), books, SETTINGS) as served:
                 print(f"{postings:,} postings, started in {served.seconds_to_answer:.2f} s")
-                every_tool(served)
+                tools.time_each(served)
                 if postings == USUAL_POSTINGS:
                     every_interface(served, data)
                     reads_during_an_import(served, write_books(folder, 10 * postings)[0])
