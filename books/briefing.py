@@ -7,7 +7,6 @@ from books.close import Close, Period
 from books.entries import unexported
 from books.figures import Figures
 from books.ledger import last_day
-from books.reports import compared_with
 from books.runway import runway
 from books.words import counted, day_words, month_words
 from money import Money
@@ -121,7 +120,7 @@ def _variances(figures: Figures, found: checks.Checks) -> list[Point]:
         return [_point("books", figures.index.lacks(period), "describe_books")]
     if figures.index.ends_early(period):  # a part month's variances would be false alarms
         return [_point("books", figures.index.cautions(period)[0], "top_variances", period=period)]
-    comparison, _ = compared_with(figures, period, None, list(figures.ledger.budget))
+    comparison, _ = variances.compared_with(figures, period)
     late = {bill["account"] for bill in (*found["missing_bills"], *found["not_suggested"])}
     lines, apart = variances.lines(figures, comparison)
     for line in sorted([*lines, *apart], key=lambda line: -abs(line.variance)):

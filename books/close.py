@@ -5,6 +5,7 @@ The demo keeps its notes in tables of its own, so nothing done there reaches rea
 
 import datetime
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any, NotRequired, TypedDict
 
 from books import names
@@ -12,8 +13,10 @@ from books.index import Index
 from books.ledger import add_months, first_day, last_day, month_of
 from books.library import Library
 from books.reading import dates
+from books.rules import KIND
 from books.words import month_words
 from gate.callers import Caller
+from gate.operations import Operation
 from gate.road import Gate
 from gate.zones import zone
 from protocol.catalog import ToolError
@@ -53,6 +56,11 @@ class Close:
     def accrued_account(self, index: Index) -> str:
         named: str = self.gate.settings.get("accrued_account")
         return index.paths.get(named.casefold(), named) or index.accrued_account
+
+    def accruals(self, period: str) -> Iterator[Operation]:
+        """A month's accruals, whatever became of them, newest first."""
+        every = (one for one in self.gate.operations(KIND) if one.demo == self.demo)
+        return (one for one in every if one.commitment.terms["period"] == period)
 
     def link(self, path: str) -> str:
         return f"{self.gate.url}/books/{path}"

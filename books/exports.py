@@ -1,4 +1,4 @@
-"""Files that go back out: journals for the accounting system, and the auditor's close pack.
+"""Journal files for the accounting system.
 
 Each journal line's memo ends with `[remit:ID]`, by which a later import finds the entry again.
 """
@@ -8,7 +8,7 @@ import datetime
 import hashlib
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from books.ledger import Account, Ledger, Posting, Type
@@ -66,22 +66,6 @@ def seen_entries(ledger: Ledger) -> dict[str, Seen]:
         for id, reversal in re.findall(TAG, posting.memo)[-1:]:
             seen.setdefault(id.lower(), Seen([], []))[bool(reversal)].append(posting)
     return seen
-
-
-def close_pack(summary: str, tables: Mapping[str, Iterable[Cells]]) -> bytes:
-    """A zip of the summary and one CSV a table, with sums that `sha256sum -c` checks."""
-    import zipfile  # slow to import, and seldom needed
-
-    files = {"README.txt": summary.encode()}
-    # Excel takes a CSV for UTF-8 only if it starts with a byte order mark.
-    files |= {f"{name}.csv": csv_text(rows).encode("utf-8-sig") for name, rows in tables.items()}
-    sums = (f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in files.items())
-    files["SHA256SUMS"] = "".join(sums).encode()
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def csv_text(rows: Iterable[Cells], line_end: str = "\r\n") -> str:

@@ -12,7 +12,6 @@ from books.entries import unexported
 from books.exports import System
 from books.figures import Figures
 from books.ledger import Account, add_months, first_day, last_day
-from books.rules import KIND
 from books.words import counted, month_words, written
 from gate.callers import Caller
 from gate.operations import Operation
@@ -114,12 +113,10 @@ class HandoverTools:
 
     def _exportable(self, period: str, again: bool) -> Iterator[Operation]:
         """Newest first."""
-        close = self._close
-        for operation in self._gate.operations(KIND):
-            if operation.demo == close.demo and operation.commitment.terms["period"] == period:
-                due = operation.status == "posted" or close.entry("corrections", operation.id)
-                if due or (again and operation.status == "exported"):
-                    yield operation
+        for operation in self._close.accruals(period):
+            due = operation.status == "posted" or self._close.entry("corrections", operation.id)
+            if due or (again and operation.status == "exported"):
+                yield operation
 
     def _journal(self, figures: Figures, system: System, operations: list[Operation]) -> str:
         setting = self._gate.settings.get

@@ -111,12 +111,7 @@ class Library:
         return receipt
 
     def _outcome(
-        self,
-        read: Read,
-        files: Sequence[File],
-        new: bool,
-        gone: Sequence[str],
-        receipt: str,
+        self, read: Read, files: Sequence[File], new: bool, gone: Sequence[str], receipt: str
     ) -> Imported:
         waiting = [f"The stored copy of {name} is gone. Import it again." for name in gone]
         if not read.ledger.months:

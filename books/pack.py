@@ -1,16 +1,17 @@
 """The close pack: what an auditor asks for about one month, as CSV files in a zip."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+import io
+from collections.abc import Iterable, Iterator, Mapping
 
-from books import checks, exports, tasks, variances
+from books import checks, tasks, variances
 from books.close import Close
 from books.drivers import drivers
 from books.entries import listed_entry
+from books.exports import Cells, csv_text
 from books.figures import Figures
 from books.handover import attachment
 from books.library import FILES
-from books.reports import compared_with
-from books.rules import KIND
 from books.words import month_words
 from gate.callers import Caller
 from gate.operations import Operation, first_seq, iso
@@ -18,7 +19,7 @@ from money import Money
 from protocol.catalog import ToolError
 from wire.messages import Request, Response
 
-Rows = Iterator[Sequence[str | int | Money]]
+Rows = Iterator[Cells]
 
 
 def download(close: Close, request: Request, caller: Caller) -> Response:
@@ -26,9 +27,8 @@ def download(close: Close, request: Request, caller: Caller) -> Response:
     period = close.period(figures.index, request.parts["period"])
     if not figures.index.covers(period):
         raise ToolError(figures.index.lacks(period))
-    every = (op for op in close.gate.operations(KIND) if op.demo == close.demo)
-    operations = [op for op in every if op.commitment.terms["period"] == period][::-1]
-    comparison, _ = compared_with(figures, period, None, list(figures.ledger.budget))
+    operations = list(close.accruals(period))[::-1]
+    comparison, _ = variances.compared_with(figures, period)
     lines, apart = variances.lines(figures, comparison)
     tables = {
         "variances": _variances(figures, comparison, lines, apart),
@@ -39,8 +39,24 @@ def download(close: Close, request: Request, caller: Caller) -> Response:
         "checks": _checks(figures, period),
         "sources": _sources(figures),
     }
-    content = exports.close_pack(_cover(figures, period, caller), tables)
+    content = zipped(_cover(figures, period, caller), tables)
     return attachment(f"{'demo-' * close.demo}close-{period}.zip", "application/zip", content)
+
+
+def zipped(summary: str, tables: Mapping[str, Iterable[Cells]]) -> bytes:
+    """A zip of the summary and one CSV a table, with sums that `sha256sum -c` checks."""
+    import zipfile  # slow to import, and seldom needed
+
+    files = {"README.txt": summary.encode()}
+    # Excel takes a CSV for UTF-8 only if it starts with a byte order mark.
+    files |= {f"{name}.csv": csv_text(rows).encode("utf-8-sig") for name, rows in tables.items()}
+    sums = (f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in files.items())
+    files["SHA256SUMS"] = "".join(sums).encode()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
 
 
 def _cover(figures: Figures, period: str, caller: Caller) -> str:

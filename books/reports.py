@@ -11,14 +11,13 @@ from books.figures import Figures
 from books.index import Index, ambiguous
 from books.ledger import Type, add_months, last_day, parents
 from books.runway import Runway, runway
-from books.variances import Against, Comparison, Line, Variance
+from books.variances import NO_BUDGET, Against, Comparison, Line, Variance, compared_with
 from books.words import day_words, listed, month_words
 from money import Money
 from protocol.catalog import ToolError, tool
 
 VARIANCES_MAX = 500
 NAMED_ACCOUNTS_MAX = 5
-NO_BUDGET = "There is no budget for this."
 AgainstArgument = Annotated[Against | None, "By default the budget, or with none the month before"]
 
 
@@ -120,7 +119,7 @@ class ReportTools:
 
 def top(figures: Figures, period: str, against: Against | None, limit: int) -> Variances:
     index, text = figures.index, figures.index.text
-    comparison, caveat = compared_with(figures, period, against, list(figures.ledger.budget))
+    comparison, caveat = compared_with(figures, period, against)
     lines, apart = variances.lines(figures, comparison)
     summary = _lacking(index, comparison) or _top_words(figures, comparison, lines, apart, caveat)
     report = _report(figures, comparison, summary, caveat)
@@ -164,9 +163,8 @@ def explained(figures: Figures, comparison: Comparison, line: Line, caveat: str 
     if len(line.scope) < len(figures.ledger.branch(line.account)):
         report["notes"].append("Sub-accounts that have a budget of their own are left out.")
     if comparison.against == "budget":
-        for path in variances.unbudgeted(figures, line.scope, report["period"])[
-            :NAMED_ACCOUNTS_MAX
-        ]:
+        unbudgeted = variances.unbudgeted(figures, line.scope, report["period"])
+        for path in unbudgeted[:NAMED_ACCOUNTS_MAX]:
             report["notes"].append(f"{path} has no budget, so all of it counts as variance.")
     shown = variances.shown(figures, comparison, line)
     return {**report, **shown, "drivers": found, "other_accounts": []}
@@ -204,17 +202,6 @@ def _compared(
         caveat = f"Its budget is set on {above[0]}."
     scope = variances.scope_of(figures, comparison, account)
     return comparison, variances.line(figures, comparison, account, scope), caveat
-
-
-def compared_with(
-    figures: Figures, period: str, against: Against | None, accounts: list[str]
-) -> tuple[Comparison, str]:
-    """A missing budget is not a budget of zero, so the month before stands in for it."""
-    if against not in (None, "budget"):
-        return Comparison.of(period, against), ""
-    if any(variances.is_budgeted(figures, path, period) for path in accounts):
-        return Comparison.of(period, "budget"), ""
-    return Comparison.of(period, "prior_month"), NO_BUDGET
 
 
 def _lacking(index: Index, comparison: Comparison) -> str:

@@ -109,8 +109,7 @@ def runway(index: Index, day: datetime.date, demo: bool) -> Runway:
     }
     result["notes"] += [f"{p} is restricted, so it is left out." for p in every if p not in banks]
     if index.ledger.opening == {}:
-        start = f"{index.ledger.first}, since no file states opening balances"
-        result["notes"].append(f"Cash is counted from nothing on {start}.")
+        result["notes"].append(f"Cash is counted from nothing, starting on {index.ledger.first}.")
     if recent:
         result["gross_burn"] = index.text(_mean([flow.paid for flow in recent]))
     if any(index.ledger.accounts[path].guessed for path in banks):

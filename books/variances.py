@@ -15,6 +15,7 @@ from books.words import MONTHS, month_words
 
 ALONE_TIMES = 5  # a variance this many times the threshold is material whatever its percentage
 STRAY_SHARE = 10  # a parent with under this fraction of its branch is a heading, not a line
+NO_BUDGET = "There is no budget for this."
 
 Against = Literal["budget", "prior_month", "prior_quarter", "prior_year"]
 Effect = Literal["favourable", "unfavourable", "neither"]
@@ -78,6 +79,18 @@ class Variance(TypedDict):
     percent: NotRequired[str]  # absent when the base is zero
     accrued: NotRequired[str]  # the part of `actual` that Remit posted and the ledger lacks
     year_to_date: ToDate
+
+
+def compared_with(
+    figures: Figures, period: str, against: Against | None = None, accounts: Sequence[str] = ()
+) -> tuple[Comparison, str]:
+    """With a caveat, where the accounts (by default, all) have no budget. That is not a budget of
+    zero, so the month before stands in for it."""
+    if against not in (None, "budget"):
+        return Comparison.of(period, against), ""
+    if any(is_budgeted(figures, path, period) for path in accounts or figures.ledger.budget):
+        return Comparison.of(period, "budget"), ""
+    return Comparison.of(period, "prior_month"), NO_BUDGET
 
 
 def is_budgeted(figures: Figures, account: str, month: str) -> bool:
@@ -203,10 +216,8 @@ def _doubt(figures: Figures, month: str, line: Line) -> str:
     if 2 * late >= -line.variance:
         return ", but a usual bill is missing"
     waiting = (op.commitment for op in figures.sums.waiting_in(month))
-    if (
-        2 * sum(c.amount.minor for c in waiting if c.terms["account"] in line.scope)
-        >= -line.variance
-    ):
+    held = sum(each.amount.minor for each in waiting if each.terms["account"] in line.scope)
+    if 2 * held >= -line.variance:
         return ", but an accrual waits for approval"
     before, unbilled = add_months(month, -1), 0
     for path in line.scope:

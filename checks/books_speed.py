@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from tests import exports_made as made
@@ -24,6 +25,7 @@ LAYOUTS = {
     "flat table": made.flat,
     "QuickBooks Online General Ledger": made.online_ledger,
     "QuickBooks Online Journal": made.online_journal,
+    "The General Ledger as XLSX": made.online_ledger,
 }
 
 
@@ -40,7 +42,8 @@ def write(folder, postings):
     (folder / "accounts").write_bytes(made.account_list().content)
     for layout, rows in LAYOUTS.items():
         quoting = csv.QUOTE_ALL if layout == "hledger print" else csv.QUOTE_MINIMAL
-        (folder / layout).write_bytes(made.as_csv(rows(books), quoting=quoting).content)
+        save = made.as_xlsx if "XLSX" in layout else partial(made.as_csv, quoting=quoting)
+        (folder / layout).write_bytes(save(rows(books)).content)
 
 
 def measure(name, command):

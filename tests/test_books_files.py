@@ -13,6 +13,7 @@ from books import exports
 from books.__main__ import main
 from books.ledger import Account, Type
 from books.library import FILES, Library, has_books
+from books.pack import zipped
 from books.reading import Unreadable, read_books
 from gate.callers import SERVER, Caller
 from gate.desk import Config
@@ -141,7 +142,7 @@ class Exports(unittest.TestCase):
 
     def test_the_pack_keeps_text_as_text(self):
         rows = [["=1+1", " @x", "-2", Money(-200, "USD"), 3]]
-        pack = zipfile.ZipFile(io.BytesIO(exports.close_pack("December", {"entries": rows})))
+        pack = zipfile.ZipFile(io.BytesIO(zipped("December", {"entries": rows})))
         table = pack.read("entries.csv")
         self.assertEqual(table.decode("utf-8-sig"), "'=1+1,' @x,'-2,-2.00,3\r\n")
         self.assertIn(hashlib.sha256(table).hexdigest().encode(), pack.read("SHA256SUMS"))

@@ -8,6 +8,7 @@ from protocol.schema import Invalid
 from tests.small_books import ACCRUED, RENT, USUAL, BooksCase, journal, paid
 
 COSTS = [paid("2026-06-02", "Someone", 1, f"Expenses:Cost {letter}") for letter in "ABCDEF"]
+COSTS.append(paid("2026-06-02", "Someone", 1, f"{RENT}:Yard"))
 JANUARY = paid("2027-01-01", "Northway", 5)
 
 
@@ -49,6 +50,7 @@ class Tiers(BooksCase):
         ):
             result = self.accrue(3000, f"cost {'abcd'[n]}", name)
             self.assertEqual((result["rules"], result["vendor"]), (["books.vendor-approval"], name))
+        self.assertEqual(self.accrue(3000, "yard", "Quay")["rules"], ["books.vendor-approval"])
         self.accrue(3000, "cost e", "Northway")
         self.assertEqual(self.accrue(3000, "cost f", "Northway Dental")["status"], "posted")
 

@@ -124,12 +124,7 @@ def _read(
     spelled: dict[str, str] = {}
     for account, figures in _Tree(table, book, lines).accounts():
         stated = zip(months.values(), figures, strict=True)
-        _add(
-            book,
-            spelled,
-            account,
-            {month: figure for month, figure in stated if figure is not None},
-        )
+        _add(book, spelled, account, {month: n for month, n in stated if n is not None})
     if not any(any(figures.values()) for figures in book.monthly.values()) and not skip:
         raise table.fault(table.line, "every amount is zero or blank")
     if not book.proved:
