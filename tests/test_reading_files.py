@@ -129,6 +129,11 @@ class FlatFiles(Case):
         self.assertEqual(Money(*ledger.foreign[0][3:5]).text, "0.00412345")
         self.refuses("in USD has at most 2", text + "1,2026-01-05,assets:bank,-480.035,$\n")
 
+    def test_a_plain_text_posting_may_have_its_own_date(self):
+        text = "txnidx,date,account,amount,posting-comment\n1,2026-01-30,rent,5,update: 3/4\n"
+        ledger = read(text + '1,2026-01-30,bank,-5,"cleared, date:2/1"\n')
+        self.assertEqual(changes(ledger), {("rent", "2026-01"): 500, ("bank", "2026-02"): -500})
+
     def test_a_list_of_one_line_a_transaction_asks_for_the_ledger(self):
         text = "Date,Account,Split,Amount\n2026-01-05,Checking,Rent,-7\n2026-01-06,Visa,Fuel,3\n"
         self.refuses("one line of each transaction", text)

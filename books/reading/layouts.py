@@ -35,6 +35,7 @@ HEADINGS = {
     "description": "description, trans description, transaction description, line description,"
     " narration, narrative, details, particulars",
     "memo": "memo description, memo, comment, notes, note",
+    "tags": "posting comment",
     "debit": "debit year to date, ytd debit, debit, debits, debit amount, debit amt, dr, dr amount,"
     " amount debit",
     "credit": "credit year to date, ytd credit, credit, credits, credit amount, credit amt,"

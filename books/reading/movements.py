@@ -49,7 +49,7 @@ class Movements:
         if "side" in rows.columns and not credits:
             self._take_sides()
         if set(decimals.values()) != {scale}:
-            self._rescale(scale, decimals)
+            self._rescale(scale, decimals, {self.currency, assumed})
 
     def _currencies(self, written: Amounts, assumed: str) -> tuple[str, list[str]]:
         """The commonest currency that the file names, and each posting's."""
@@ -86,11 +86,11 @@ class Movements:
         if any(amount > 0 > sign for amount, sign in pairs):  # or the amounts have signs already
             self.amounts = [amount * sign for amount, sign in pairs]
 
-    def _rescale(self, scale: int, decimals: dict[str, int]) -> None:
+    def _rescale(self, scale: int, decimals: dict[str, int], totalled: set[str]) -> None:
         units = {code: 10 ** (scale - own) for code, own in decimals.items()}
         for at, (amount, code) in enumerate(zip(self.amounts, self.currencies, strict=True)):
             self.amounts[at], rest = divmod(amount, units[code])
-            if rest and code == self.currency:
+            if rest and code in totalled:
                 cause = f"an amount in {code} has at most {decimals[code]} decimal places"
                 raise self._rows.fault(at, cause)
             if rest:  # it is in no total, so it may keep its fraction

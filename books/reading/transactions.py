@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterator
-from itertools import chain, compress, islice, pairwise, repeat
+from itertools import chain, compress, count, islice, pairwise, repeat
 
 from books.ledger import Account, Posting, Type, first_day, last_day, leaf, month_of, total
 from books.reading import Options, names
@@ -17,6 +17,7 @@ from books.reading.totals import Sections
 from books.words import counted
 
 NO_ACCOUNT = "Not Specified"  # QuickBooks' own name for it
+OWN_DATE = r"(?<![^\s,])date: ?(?:(\d{4})[-/.])?(\d\d?)[-/.](\d\d?)\b"  # hledger's tag on a posting
 OPENING = re.compile(r"(opening|beginning|starting)[ -]bal|brought forward", re.I)
 
 
@@ -45,11 +46,19 @@ def read_transactions(table: Table, options: Options) -> Extract:
 
 
 def _dates(rows: Rows, options: Options) -> list[datetime.date]:
-    """A posting dated outside its accounting period counts from the nearest day inside it."""
     table, columns = rows.table, rows.columns
     dates = rows.each(columns["date"], date_reader(columns["date"], table.span, options.day_first))
-    if "period" not in columns or "period" not in key(table.header[table.columns["period"]]):
-        return dates
+    for at in compress(count(), columns.get("tags", ())):
+        if own := re.search(OWN_DATE, columns["tags"][at]):
+            with table.reading(rows.lines[at]):
+                dates[at] = datetime.date(int(own[1] or dates[at].year), int(own[2]), int(own[3]))
+    if "period" in columns and "period" in key(table.header[table.columns["period"]]):
+        return _in_periods(rows, dates)
+    return dates
+
+
+def _in_periods(rows: Rows, dates: list[datetime.date]) -> list[datetime.date]:
+    """A posting dated outside its accounting period counts from the nearest day inside it."""
 
     def ends(text: str) -> tuple[datetime.date, datetime.date]:
         # `2026-07` may be a financial year's seventh month. A workbook has `Jul 2026` as a date.
@@ -58,7 +67,7 @@ def _dates(rows: Rows, options: Options) -> list[datetime.date]:
             return first_day(month), last_day(month)
         return datetime.date.min, datetime.date.max
 
-    periods = zip(dates, rows.each(columns["period"], ends), strict=True)
+    periods = zip(dates, rows.each(rows.columns["period"], ends), strict=True)
     return [min(max(date, first), last) for date, (first, last) in periods]
 
 
@@ -172,13 +181,13 @@ class _Accounts:
         seen: set[tuple[object, ...]] = set()
         for section in sections.all:
             path, own = section.account.path, slice(section.start, section.end)
-            count = len(paths[own])
-            paths[own] = [path] * count
-            if count and (content := (path, *amounts[own], *dates[own])) in seen:
+            size = len(paths[own])
+            paths[own] = [path] * size
+            if size and (content := (path, *amounts[own], *dates[own])) in seen:
                 raise self._table.fault(section.line, f"{path} is listed twice, with the same rows")
-            seen.update([content] if count else ())
-            if count or section.children or path in (book.opening or ()):
-                self._note(section.account, types[section.start] if types and count else "")
+            seen.update([content] if size else ())
+            if size or section.children or path in (book.opening or ()):
+                self._note(section.account, types[section.start] if types and size else "")
         if any(":" in cell for cell in set(cells)):
             named = rows.each(cells, lambda c: self._note(self._account(c)) if ":" in c else "")
             paths = [whole or path for whole, path in zip(named, paths, strict=True)]
