@@ -8,7 +8,7 @@ from unittest import mock
 
 from books.ledger import Type
 from books.reading import File, Options, Unreadable, read_books
-from books.reading.dates import date_reader, span_named
+from books.reading.dates import date_reader, is_date, span_named
 from money import Money
 from tests import exports_made as made
 from tests.exports_made import as_csv, as_xlsx, changes, text_file
@@ -178,6 +178,9 @@ class Dates(Case):
             "2026年1月25日",
         ):
             self.assertEqual(date_reader([text])(text), datetime.date(2026, 1, 25), text)
+
+    def test_an_amount_is_no_date(self):
+        self.assertFalse(is_date("3,012.26"))
 
     def test_order_is_settled_once_a_file(self):
         early = rent(date="01/02/2026")

@@ -188,6 +188,7 @@ def _date(parts: Parts, day_first: bool) -> datetime.date | None:
 def _built(year: str, month: str, day: str) -> datetime.date | None:
     with contextlib.suppress(ValueError, OverflowError):
         number = int(year) + (len(year) == 2) * (2000 if int(year) < 70 else 1900)
-        if number in YEARS and len(day) < 3:  # `3,012.26` is an amount
+        padded = len(day) > 2 or (len(month) > 2 and month.isdigit())  # `3,012.26` is an amount
+        if number in YEARS and not padded:
             return datetime.date(number, MONTHS.get(month) or int(month), int(day))
     return None
