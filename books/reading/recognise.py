@@ -132,7 +132,7 @@ def _unrecognised(file: File, tables: Sequence[Table]) -> Unreadable:
     if not tables:
         return Unreadable(f"{file.name} is empty.")
     table = max(tables, key=lambda table: len(table.columns))
-    needs = {"the date": ("date",), "the account": ACCOUNT, "the amount": ("amount",)}
+    needs = {"the date": ("date",), "the account": ACCOUNT, "the amount": ("amount", "credit")}
     missing = [words for words, roles in needs.items() if not table.has(*roles)]
     headings = some_of([text.strip() for text in table.header if text.strip()], 12)
     return table.fault(
