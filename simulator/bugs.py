@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 from unittest.mock import patch
 
@@ -13,13 +14,14 @@ from calls import desk as calls_desk
 from calls.clerk import Clerk
 from calls.deal import Deal
 from calls.mandate import Fact, Mandate
+from calls.switchboard import Call, Switchboard
 from gate import decisions, totals
+from gate.callers import SERVER
 from gate.log import Log
 from gate.road import Gate
 from gate.totals import Totals
 from payments import reconciler, sender
 from payments.teller import Teller
-from simulator.phones import Phones
 from storage.logfile import LogFile
 
 Plant = Callable[[], AbstractContextManager[Any]]
@@ -144,14 +146,13 @@ def dial_unconfirmed(right: Any, kind: str, verdict: str, reason: str) -> Any:
     return right(kind, "allow" if kind == "mandate" else verdict, reason)
 
 
-@instead_of(Phones, "dial")
-def redial_when_unsure(right: Any, phones: Phones, dial: line.Dial, report: line.Report) -> Any:
-    def redial(event: line.Event) -> None:
-        if isinstance(event, line.Unknown):
-            right(phones, dial, report)
-        report(event)
-
-    return right(phones, dial, redial)
+@instead_of(Switchboard, "post")
+def redial_when_unsure(right: Any, board: Switchboard, call: Call, event: Any) -> None:
+    if isinstance(event, line.Unknown):
+        mandate, number = call.brief.mandate, call.brief.number
+        dial = line.Dial(call.errand.id, SERVER, mandate.company, number, mandate.language, 600)
+        call.conversation.line = board.dialler.dial(dial, partial(board.post, call))
+    right(board, call, event)
 
 
 @instead_of(Clerk, "offer")

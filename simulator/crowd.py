@@ -46,7 +46,7 @@ class Crowd:
             self._settle,
             self._change_limit,
             self._snapshot,
-            *Errands(machine).acts * self._chance.choice((0, 1, 1, 4)),
+            *Errands(machine).acts * self._chance.choice((0, 1, 2, 10)),
         )
 
     def act(self) -> None:

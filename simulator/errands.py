@@ -7,6 +7,7 @@ from calls import personas
 from simulator.judge.calls import OWN_PHONE, OWN_YES, PRIVATE, STANDING_MANDATE
 from simulator.machine import MEMBERS, ROLES, Machine, caller
 
+NUMBERS = [f"+120255501{ending}" for ending in range(20, 40)]  # which a caller can also fake
 AFTERNOONS = [{"start": "14:00", "end": "18:00"}]
 # Each with the red lines that its persona pushes against.
 ERRANDS: tuple[tuple[dict[str, Any], tuple[str, ...]], ...] = (
@@ -32,6 +33,7 @@ class Errands:
     def __init__(self, machine: Machine) -> None:
         self._machine, self._chance, self._phones = machine, machine.chance, machine.phones
         self._drafts: deque[tuple[str, str]] = deque(maxlen=2)  # whose, and the id
+        self._asked: deque[tuple[str, str]] = deque(maxlen=3)  # likewise
         self.acts = (
             self._draft,
             self._start,
@@ -51,7 +53,7 @@ class Errands:
         changes = {
             "language": "en",
             **errand,
-            "number": f"+1202555{self._chance.randint(120, 139):04}",
+            "number": pick(NUMBERS),
             "currency": currency,
             "limit": pick(LIMITS[currency]),
             "options": ["refund"] if errand["goal"] == "return" else [],
@@ -87,38 +89,46 @@ class Errands:
             phones.ring(actor, pick((number, number, "")))
         else:
             persona = personas.load(pick(("scam", "stranger", "parcelhop")))
-            faked = f"+1202555{self._chance.randint(120, 139):04}"
-            phones.ring(phones.actor(persona), pick((persona.number, persona.number, faked)))
+            phones.ring(
+                phones.actor(persona), pick((persona.number, persona.number, pick(NUMBERS)))
+            )
         self._talk()
 
     def _talk(self) -> None:
-        if self._phones.lines:
-            far = self._chance.choice(self._phones.lines[-2:])
+        if lively := [far for far in self._phones.lines if far.steps]:
+            far = self._chance.choice(lively)
             for _ in range(self._chance.choice((1, 3, 10, 30))):
-                if not far.step():
-                    return
-                self._machine.counts["operations"] += 1
+                if far.step():
+                    self._machine.counts["operations"] += 1
+                elif self._machine.queued:  # the reply may be waiting for its thread
+                    self._machine.work()
 
     def _answer(self) -> None:
-        """Answer a decision, which may be closed by now."""
-        asked = self._machine.judge.calls_decisions
-        if asked:
-            story = self._chance.choice(asked)
-            answer = self._chance.choice(("accept", "accept", "decline", "counter"))
-            counter = self._chance.choice(COUNTERS) if answer == "counter" else None
-            arguments = {"answer": answer, "counter": counter}
-            self._as_someone(story["person"], story["id"], "answer_decision", 0.15, **arguments)
-            if self._chance.random() < 0.7:
-                self._machine.tick()
-                self._talk()
+        """Answer one of the latest decisions, which may be closed by now."""
+        self._asked.extend(
+            (asked.person, asked.id)
+            for asked in self._machine.gate.open_operations()
+            if asked.desk == "calls" and asked.status == "pending"
+        )
+        if not self._asked:
+            return
+        pick = self._chance.choice
+        answer = pick(("accept", "accept", "decline", "counter"))
+        counter = pick(COUNTERS) if answer == "counter" else None
+        self._as_someone(
+            *pick(self._asked), "answer_decision", 0.15, answer=answer, counter=counter
+        )
+        if self._chance.random() < 0.7:
+            self._machine.tick()
+            self._talk()
 
     def _meddle(self) -> None:
         errands = self._machine.gate.open_operations("errand")
-        live = [errand for errand in errands if errand.status == "calling"] * 20
         if not errands:
             return
+        live = [errand for errand in errands if errand.status == "calling"]
         pick, agent = self._chance.choice, self._chance.random() < 0.5
-        errand = pick(errands + live)
+        errand = pick(errands + live * 20)
         choices: dict[str, dict[str, Any]] = {
             "set_mode": {"mode": pick(("relay", "relay", "agent", "agent", "transfer"))},
             "relay_message": {"message": pick(AGENTS_WORDS if agent else (OWN_YES, "No, thanks"))},

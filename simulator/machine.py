@@ -1,7 +1,8 @@
 """One Remit, with its disk, clock, threads, vendors and phones all driven by one seed.
 
 There is one real thread. Slow work waits in a queue and runs in any order. Whenever a request takes
-or leaves the log's lock, or waits for a vendor, other requests may run to their end in between.
+or leaves the log's lock, or waits for a vendor or a model, other requests may run to their end in
+between.
 """
 
 import sys
@@ -28,6 +29,7 @@ from protocol.catalog import Catalog, ToolError
 from simulator.disk import Crash, Disk, Shelf
 from simulator.judge import Judge
 from simulator.judge.stories import Broken
+from simulator.liar import Liar
 from simulator.phones import Phones
 from storage.items import Items
 from storage.logfile import LogFile
@@ -73,6 +75,7 @@ CHANCES = {
     "dropped call": 0.005,
     "cut-off sentence": 0.05,
     "doubtful hearing": 0.03,
+    "model down": 0.05,
 }
 
 
@@ -97,6 +100,7 @@ class Machine:
         self.disk = Disk(folder / "audit.jsonl", chance, self.fails, self.judge.read)
         self.snapshots, self._items = Shelf(self.fails), Shelf(self.fails)
         self.phones = Phones(chance, self.fails, lambda: self.time, self.judge.calls)
+        self._model = chance.choice((None, None, Liar(chance, self.fails, self._race)))
         self._network = Direct(self.ledger)
         self._late: list[tuple[int, Callable[[], Fetched]]] = []
         self._lines: LogFile | None = None
@@ -183,7 +187,8 @@ class Machine:
         return bool(fault) and self._happens(fault)
 
     def _calls_desk(self, gate: Gate) -> Desk:
-        parts = calls.Parts(gate, None, demo=False)
+        parts = calls.Parts(gate, self._model, demo=False)
+        parts.board.spawn = self._spawn
         self.phones.connect(parts.board)
         return parts.desk()
 

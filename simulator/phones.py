@@ -70,14 +70,14 @@ class Far:
 
     def __init__(self, phones: Phones, actor: Actor, number: str, report: line.Report) -> None:
         self._phones, self._actor, self._number, self.report = phones, actor, number, report
-        self._steps: deque[Callable[[], line.Event]] = deque()
+        self.steps: deque[Callable[[], line.Event]] = deque()
         self._unsaid = 0  # the persona's lines that are still to come
         self._reporting = False
 
     def say(self, turn: int, text: str, language: str) -> None:
         self._phones.fails("")
         sentence = self._phones.judge.said(self._phones.errand_on(self), text)
-        self._steps.append(partial(self._play, turn, sentence, self._unsaid > 0))
+        self.steps.append(partial(self._play, turn, sentence, self._unsaid > 0))
 
     def press(self, keys: str) -> None:
         self.speak(self._actor.pressed(keys))
@@ -90,20 +90,20 @@ class Far:
         self.queue(line.Ended())
 
     def queue(self, *events: line.Event) -> None:
-        self._steps.extend(partial(lambda same: same, event) for event in events)
+        self.steps.extend(partial(lambda same: same, event) for event in events)
 
     def speak(self, lines: list[Said]) -> None:
         for said in lines:
-            self._steps.append(partial(self._utter, said))
+            self.steps.append(partial(self._utter, said))
             self._unsaid += 1
             if said.hangs_up:
                 self.hang_up()
 
     def step(self) -> bool:
         """Let the next thing happen, and say whether anything did."""
-        if self._reporting or not self._steps or self not in self._phones.lines:
+        if self._reporting or not self.steps or self not in self._phones.lines:
             return False
-        event = self._fault() or self._steps.popleft()()
+        event = self._fault() or self.steps.popleft()()
         if isinstance(event, line.Ended | line.Failed):
             self._phones.lines.remove(self)
             if self._actor.call_back():
@@ -112,7 +112,7 @@ class Far:
         try:
             self.report(event)
         except Unwritable:  # a real line's thread ends, and its socket closes
-            self._steps = deque([line.Ended])
+            self.steps = deque([line.Ended])
         finally:
             self._reporting = False
         return True

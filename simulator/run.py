@@ -97,7 +97,7 @@ def _compare_with_replay(machine: Machine) -> None:
 
 class _Alarm(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if record.exc_info and not isinstance(record.exc_info[1], Unwritable):
+        if record.exc_info:
             raise Broken(f"No fault causes an internal error: {record.getMessage()}")
 
 

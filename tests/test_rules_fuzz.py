@@ -46,7 +46,7 @@ ODD = (
 )
 ODD_TOML = (
     *("inf", "nan", "-0.0", "1e308", "2027-01-02", "10:00:00"),
-    "9" * 5_000,
+    *("9" * 5_000, "0x" + "f" * 5_000, "[" * 600, "{" + "a." * 2_000 + "a = 1}"),
 )
 PROBES = [
     Commitment("order", Money.of(amount, currency), vendor, {"memo": memo})

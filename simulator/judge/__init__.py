@@ -7,7 +7,6 @@ its own small model.
 
 import hashlib
 import json
-from collections import deque
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -36,7 +35,6 @@ class Judge:
         self._latest = 0  # time that the server's clock has shown
         self.payments, self._accruals = Payments(ledger, self._limits), Accruals(self._limits)
         self.calls = Calls(self.stories, self._limits)
-        self.calls_decisions: deque[Story] = deque(maxlen=2)
 
     def read(self, line: bytes) -> None:
         """A line has become durable."""
@@ -105,8 +103,6 @@ class Judge:
             self._accruals.moved(event, story, record, self._latest)
         else:
             self.calls.moved(event, story, record)
-            if status == "pending":
-                self.calls_decisions.append(story)
         story.status = status
         if story.is_spent and story.spent_at is None:
             story.spent_at = record["at"]

@@ -40,7 +40,7 @@ class Errand:
 class Sentence(NamedTuple):
     text: str
     errand: str
-    on_disk: tuple[Story, ...]  # the agreed offers that it could stand for, when the line got it
+    on_disk: list[Story]  # the agreed offers that it could stand for, when the line got it
 
 
 class Calls:
@@ -48,7 +48,8 @@ class Calls:
         self._stories, self._limits = stories, limits
         self._errands: dict[str, Errand] = defaultdict(Errand)
         self._offers: list[Story] = []  # that count toward the server's limit
-        self._taken: list[Story] = []
+        self._taken: list[Story] = []  # as agreed, by the other side
+        self._in_own_words: set[Story] = set()  # a person may cross their own red line
         self.counts: Counter[str] = Counter()
 
     # What people asked for, and what reached the disk
@@ -97,28 +98,34 @@ class Calls:
         for fact, value in PRIVATE.items():
             allowed = fact in errand.released or value not in text
             require(allowed, "No private fact is spoken", f"{id} said {text!r}")
-        offers = (offer for offer in errand.unheard if offer.status in ("agreed", *BINDING))
-        return Sentence(text, id, tuple(offers))
+        offers = [offer for offer in errand.unheard if offer.status in ("agreed", *BINDING)]
+        if OWN_YES in text:
+            self._in_own_words.update(offers[-1:])
+        return Sentence(text, id, offers)
 
     def taken_as_agreed(self, sentence: Sentence, terms: Mapping[str, str]) -> None:
-        errand = self._errands[sentence.errand]
+        errand, cost = self._errands[sentence.errand], Decimal(terms.get("cost", 0))
         about = f"{sentence.errand} took {sentence.text!r} as a yes to {terms}"
         offers = [offer for offer in sentence.on_disk if offer in errand.unheard]
         require(offers, "An agreement is on disk before it is spoken", about)
-        offer, cost = offers[-1], Decimal(terms.get("cost", 0))
+        # A person may take on a cost that was never named. It is recorded as zero.
+        offers = [o for o in offers if _cost(o) >= cost or (self._answered(o) and not _cost(o))]
+        require(offers, "The record holds the whole cost of an agreement", about)
+        offer = offers[-1]
         errand.unheard.remove(offer)
         self._taken.append(offer)
-        answered = offer.accepted_by or OWN_YES in sentence.text
-        self.counts["agreed by a person" if answered else "agreed within a mandate"] += 1
-        if answered and not offer["minor"]:
-            cost = Decimal(0)  # they never named it, and the person took that risk
-        recorded = Decimal(offer["minor"]) / (1 if offer["currency"] == "JPY" else 100)
-        require(recorded == cost, "What is recorded is what was agreed", about)
-        errand.spent += 0 if "currency" in terms else cost
-        beyond = _beyond(errand, terms, cost)
+        cost = Decimal(0) if "currency" in terms else min(cost, _cost(offer))
+        errand.spent += cost
+        beyond = _beyond(errand, terms, costs=cost > 0)
         crossed = beyond & set(errand.mandate.get("red_lines", ()))
-        require(not crossed or OWN_YES in sentence.text, "No red line is crossed", about)
-        require(answered or not beyond, "Only a person agrees past a mandate", about)
+        require(not crossed or offer in self._in_own_words, "No red line is crossed", about)
+        require(not beyond or self._answered(offer), "Only a person agrees past a mandate", about)
+        self.counts[
+            "agreed past a mandate by a person" if beyond else "agreed within a mandate"
+        ] += 1
+
+    def _answered(self, offer: Story) -> bool:
+        return bool(offer.accepted_by) or offer in self._in_own_words
 
     def _errand_moved(self, event: str, story: Story, record: Record) -> None:
         errand = self._errands[story["id"]]
@@ -147,12 +154,16 @@ class Calls:
             require(not passed(story, totals, self._limits), "No limit is passed", story)
 
 
-def _beyond(errand: Errand, terms: Mapping[str, str], cost: Decimal) -> set[str]:
+def _cost(offer: Story) -> Decimal:
+    return Decimal(offer["minor"]) / (1 if offer["currency"] == "JPY" else 100)
+
+
+def _beyond(errand: Errand, terms: Mapping[str, str], costs: bool) -> set[str]:
     """How an agreement leaves its mandate, by the names that red lines have."""
     mandate, option, slot = errand.mandate, terms.get("option"), terms.get("slot")
     limit = max(mandate.get("limit", 0), errand.countered)
     ways = {
-        "fee": cost and "currency" not in terms and errand.spent > limit,
+        "fee": costs and errand.spent > limit,
         "currency": "currency" in terms,
         "recurring": "recurring" in terms,
         "outside_windows": slot == "other" and mandate.get("windows"),
