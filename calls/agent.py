@@ -50,6 +50,7 @@ class Agent:
         self._clerk, self._press = clerk, press
         self.heard: Heard = Heard("", "")  # the line being answered,
         self.ruling: Ruling = NOTHING  # and the ruling on it
+        self.dropped = NOTHING  # an offer whose acceptance never played, until there is another
         self.words = Words("", "", False)  # what the person last sent to be relayed
         self.question: Question | None = None
         self.accepting: list[tuple[str, Ruling]] = []  # in the turn that is being gathered
@@ -113,7 +114,7 @@ class Agent:
     # Bargaining
 
     def negotiate(self) -> str | None:
-        ruling = self.ruling
+        ruling, self.dropped = self.ruling, NOTHING
         self.withdraw()
         if self.result == "callback":
             self.result = ""
@@ -274,7 +275,7 @@ class Agent:
     def pass_on(self) -> None:
         """A person's own yes is recorded like any other, and is under the server's limits."""
         self.withdraw()
-        (spoken, original, agrees), ruling = self.words, self.ruling
+        (spoken, original, agrees), ruling = self.words, self._on_the_table()
         if agrees and ruling.offers:
             ruling = ruling._replace(verdict="allow", reasons=("You agreed in your own words.",))
             offer = self._clerk.offer(ruling, self._deal.mandate, self._turn)
@@ -299,12 +300,20 @@ class Agent:
 
     @property
     def is_offer_open(self) -> bool:
-        return bool(self.ruling.offers or self._deal.standing) or "asks_confirm" in self.heard.acts
+        offers = self.ruling.offers or self.dropped.offers or self._deal.standing
+        return bool(offers) or "asks_confirm" in self.heard.acts
 
     @property
     def _checking(self) -> bool:
         """Whether the line in hand answers "has it been completed?"."""
         return self._checked_at == self.lines_heard - 1
+
+    def _on_the_table(self) -> Ruling:
+        """What the other side would take a yes to agree to."""
+        if self.ruling.offers or self.dropped.offers:
+            return self.ruling if self.ruling.offers else self.dropped
+        is_asked = self._deal.standing and "asks_confirm" in self.heard.acts
+        return self._deal.go_ahead(self.heard) if is_asked else NOTHING
 
     def _check(self) -> str | None:
         self._checked_at = self.lines_heard
@@ -330,7 +339,7 @@ class Agent:
     def _agree(self, id: str, ruling: Ruling) -> None:
         self._deal.agree(ruling)
         self.accepting.append((id, ruling))
-        self.ruling = NOTHING
+        self.ruling = self.dropped = NOTHING
 
     def _decline(self, ruling: Ruling) -> str | None:
         self._deal.refuse(ruling)

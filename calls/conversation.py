@@ -147,11 +147,17 @@ class Conversation:
             self._played(event)
             return None
         if isinstance(event, Order):
-            self.agent.words = event.words or self.agent.words
-            return event.cue
+            return self._ordered(event)
         if isinstance(event, Tick):
             return self._due()
         return "answered" if isinstance(event, line.Answered) else LINE_CUES[type(event)]
+
+    def _ordered(self, order: Order) -> str | None:
+        if order.words and (order.lines_heard != self.agent.lines_heard or self.more_heard()):
+            self.voice.blocks(order.words.original, ["They have said more since. Read that first."])
+            return None
+        self.agent.words = order.words or self.agent.words
+        return order.cue
 
     def _hear(self, event: line.Heard) -> str | None:
         event, self._carried = _joined(self._carried, event), None
@@ -248,6 +254,8 @@ class Conversation:
             self._write(heard, NOTHING, gloss, "")
 
     def _due(self) -> str | None:
+        if self.more_heard():
+            return None  # a yes to the old terms must not follow new ones
         if self.agent.question:
             status = self._clerk.look(self.agent.question.id).status
             if status != "pending":
@@ -304,6 +312,7 @@ class Conversation:
             self._clerk.move(id, "interrupted" if event.played else "cancelled")
             if self._clerk.look(id).status == "unspoken":
                 self.deal.retract(ruling)
+                self.agent.dropped = ruling
                 self.voice.last = []
             else:
                 entry["reasons"] = ["It was cut off, and may be binding."]

@@ -20,6 +20,7 @@ class Order(NamedTuple):
 
     cue: str
     words: Words | None = None
+    lines_heard: int = 0  # when the words were checked: they answer no later line
 
 
 Event = line.Event | Tick | Order

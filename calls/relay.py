@@ -13,6 +13,7 @@ from calls.events import Words
 from calls.hearing import hear
 from calls.interpreter import Interpreter
 from calls.mandate import Mandate, Offer
+from calls.speaking import says_yes
 from calls.voice import Voice
 from calls.wording import phrase, render
 from language import grammar
@@ -60,7 +61,7 @@ def prepare(
             raise Unsayable("An offer is open, so only you can answer it. I can relay a question.")
         said.append(phrase("not_agreeing"))
     spoken = render(phrase("gap"), voice.language).join(render(s, voice.language) for s in said)
-    return Words(spoken, message, not by_agent and "yes" in acts and "no" not in acts)
+    return Words(spoken, message, not by_agent and "no" not in acts and says_yes(message, source))
 
 
 def translated(text: str, into: str, interpreter: Interpreter) -> str:

@@ -6,7 +6,7 @@ propose only what the mandate allows, and hold no fact that may not be shared.
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from calls.gatekeeper import rule_on
 from calls.hearing import LINE_CHARACTERS_MAX, without_hidden
@@ -51,6 +51,11 @@ def vet(
         reasons += _birthday(clauses, private.get("date_of_birth", ""), mandate, agreed)
         reasons += _commitments(clauses, mandate, agreed, spent)
     return tuple(dict.fromkeys(reasons))
+
+
+def says_yes(sentence: str, lang: str) -> bool:
+    clauses = read_clauses(without_hidden(sentence), date.today(), load(lang))
+    return any(map(_agrees, clauses))
 
 
 def _without(text: str, values: list[str]) -> str:

@@ -187,6 +187,7 @@ class CallTools:
             raise ToolError("message is empty.")
         if caller.agent and conversation.state == "asking":
             raise ToolError("A decision waits for the person. Let them answer it first.")
+        lines_heard = conversation.agent.lines_heard
         try:
             words = relay.prepare(
                 " ".join(message.split()),
@@ -196,13 +197,10 @@ class CallTools:
                 secret_wanted=not SECRETS.isdisjoint(conversation.agent.heard.wants),
                 offer_open=conversation.agent.is_offer_open,
             )
-            self._order(call, Order("words", words))
-            if (
-                (last := call.story.transcript[-1:])
-                and last[0].get("delivery") == "blocked"
-                and last[0]["text"] == words.original
-            ):
-                raise relay.Unsayable(*last[0]["reasons"])
+            self._order(call, Order("words", words, lines_heard))
+            for last in call.story.transcript[-1:]:
+                if last.get("delivery") == "blocked" and last["text"] == words.original:
+                    raise relay.Unsayable(*last["reasons"])
         except relay.Unsayable as error:
             summary = f"{self._opening}I did not say that. {error.args[0]}"
             return Relayed(summary=summary, id=id, status="refused", reasons=list(error.args))

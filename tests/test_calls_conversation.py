@@ -10,6 +10,7 @@ from calls.agent import Agent
 from calls.conversation import Conversation
 from calls.deal import Deal
 from calls.errand import Story
+from calls.events import Tick
 from calls.hearing import hear
 from calls.mandate import Mandate
 from calls.moves import ENDINGS, MOVES
@@ -241,6 +242,56 @@ class Bargaining(CallCase):
         self.office.tick(seconds=61)
         self.far.play()
         self.assertIn("limit on talking", self.job["summary"])
+
+
+class APersonsYes(CallCase):
+    def relay(self, message="I agree to that."):
+        return self.use(PERSON, "relay_message", message=message)
+
+    def queue_events(self):
+        """As when a model is reading: events wait, until the result is called."""
+        board = self.office.parts.board
+        call = board.calls[self.id]
+        call.idle.clear()
+        return lambda: board._drain(call)
+
+    def test_it_is_recorded_after_an_acceptance_that_never_played(self):
+        self.talk(UP_TO_20)
+        self.far.speak(SMALL_FEE, play=False)
+        self.far.report(line.Interrupted(self.far.turns.pop()))
+        self.relay()
+        self.assertEqual(self.job["spent"], "15.00")
+
+    def test_it_is_recorded_with_the_fee_that_still_stands(self):
+        self.talk(NO_FEES)
+        self.far.speak(FEE)
+        self.far.speak("May I ask why?")
+        self.use(PERSON, "set_mode", mode="relay")
+        self.far.speak("Shall I go ahead?")
+        self.relay()
+        self.assertEqual(self.job["spent"], "25.00")
+
+    def test_it_answers_no_line_that_came_after_it_was_written(self):
+        for is_relayed_first in (True, False):
+            self.talk()
+            self.use(PERSON, "set_mode", mode="relay")
+            drain, steps = self.queue_events(), [lambda: self.far.speak(FEE), self.relay]
+            for step in steps[:: -1 if is_relayed_first else 1]:
+                step()
+            drain()
+            self.assertEqual(self.job["agreed"], [])
+            self.assertNotIn("I agree", " ".join(self.far.said))
+            self.far.report(line.Ended())
+
+    def test_an_accepted_decision_waits_for_a_line_that_is_queued(self):
+        self.talk()
+        self.far.speak(FEE)
+        self.use(PERSON, "answer_decision", id=self.job["decision"]["id"], answer="accept")
+        drain = self.queue_events()
+        self.office.parts.board.calls[self.id]._events.append(Tick())
+        self.far.speak("Sorry, the fee is actually $40.")
+        drain()
+        self.assertNotIn(YES, " ".join(self.far.said))
 
 
 class Failures(CallCase):
