@@ -92,6 +92,8 @@ class Conversation:
         answer = self._begin(traced=not background)
         answer["result"] = self._call(tool, arguments, "person", background)
         answer["speech"] = answer["result"]["content"][0]["text"]
+        if not background:
+            self.router.forget(unless=answer["result"]["structuredContent"].get("id"))
         return answer
 
     def tools(self) -> list[Json]:

@@ -53,14 +53,17 @@ options = argparse.Namespace()
 expect.set_options(timeout=30_000)
 
 
+def chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))))
+
+
 class BrowserCase(ServerCase):
     @classmethod
     def setUpClass(cls):
         playwright = cls.enterClassContext(sync_playwright())
-        program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))))
         # In a process of its own, a frame that has just moved can miss a click aimed at it.
         in_one_process = ["--disable-site-isolation-trials"]
-        cls.browser = playwright.chromium.launch(executable_path=program, args=in_one_process)
+        cls.browser = playwright.chromium.launch(executable_path=chromium(), args=in_one_process)
 
     def setUp(self):
         super().setUp()

@@ -204,7 +204,9 @@ class OverviewTools:
     def payment_statement(
         self,
         caller: Caller,
-        period: Annotated[str | None, "2027, 2027-01 or 2027-01-15; this month if left out"] = None,
+        period: Annotated[
+            str | None, "2027, 2027-01-15, March, last month; or else this month"
+        ] = None,
     ) -> Statement:
         """Requests and money for each assistant's credential in a period, also as CSV."""
         period, demo = statement.period_of(self._gate, period), self._registry.all_sandboxes()

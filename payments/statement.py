@@ -17,6 +17,11 @@ from payments.sender import LAGOS_SECONDS
 from protocol.catalog import ToolError
 
 PHONE_ERRAND = "errand"  # the calls desk's kind of operation
+DAY_SECONDS = 86_400
+MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
 COLUMNS = {
     "pending": "open", "sending": "open", "unknown": "open",
     "refused": "refused", "declined": "declined", "expired": "declined",
@@ -45,9 +50,25 @@ class Row(TypedDict):
 
 
 def period_of(gate: Gate, given: str | None) -> str:
-    if given and not re.fullmatch(r"[0-9]{4}(-(0[1-9]|1[0-2])(-[0-3][0-9])?)?", given):
-        raise ToolError("period is a year, a month or a day, such as 2027-01.")
-    return given or _day(gate.log.now())[:7]
+    """A year, month or day in figures. A month without its year is the latest of that name."""
+    now, words = gate.log.now(), (given or "this month").casefold()
+    today = _day(now)
+    relative = {
+        "today": today,
+        "yesterday": _day(now - DAY_SECONDS),
+        "this month": today[:7],
+        "last month": _day(now - int(today[8:]) * DAY_SECONDS)[:7],
+        "this year": today[:4],
+        "last year": str(int(today[:4]) - 1),
+    }
+    name, _, year = words.partition(" ")
+    if name in MONTHS:
+        month = f"{MONTHS.index(name) + 1:02}"
+        words = f"{year or int(today[:4]) - (month > today[5:7])}-{month}"
+    period = relative.get(words, words)
+    if not re.fullmatch(r"[0-9]{4}(-(0[1-9]|1[0-2])(-[0-3][0-9])?)?", period):
+        raise ToolError("period is a year, a month or a day, such as 2027-01 or last month.")
+    return period
 
 
 def rows(gate: Gate, caller: Caller, period: str, demo: bool) -> list[Row]:

@@ -54,7 +54,7 @@ class Intent:
     carries: str = ""  # remembered arguments to start from; a group `about` must be among them
     otherwise: str = ""  # what is taken to be said when there are none
     writes: bool = False
-    undo: str = ""  # the tool that withdraws it, so that a correction can replace it
+    undo: str = ""  # the tool that withdraws it, for "cancel that" or a correction
     revises: bool = False  # a correction is the same tool again, on the result's id
     confirm: str = ""  # the tool that the person's yes then calls, with the result's id
     next: tuple[str, ...] = ()  # suggestions to follow it

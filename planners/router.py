@@ -12,13 +12,17 @@ from typing import Any, NamedTuple
 from planners import phrases as phrasebook
 from planners import slots
 from planners.phrases import Intent, Phrases, Place
-from planners.requests import asked_for, ordered, ordinal, tidy
+from planners.requests import ENDING, asked_for, ordered, ordinal, tidy
 
 Json = dict[str, Any]
 
-GIVING_UP = re.compile(
-    r"(?:no|nope|stop|never ?mind|(?:cancel|forget|drop|leave)(?: it| that)?|no thanks)\W*$", re.I
+UNDOING = re.compile(rf"(?:no[\s,]+)?(?:cancel|undo|abort|scrap) (?:it|that){ENDING}$", re.I)
+RETRACTING = re.compile(
+    rf"(?:cancel|stop|never ?mind|(?:forget|drop)(?: it| that)?){ENDING}$", re.I
 )
+GIVING_UP = re.compile(
+    rf"(?:no|nope|leave(?: it| that)?){ENDING}$", re.I
+)  # only if asked something
 CORRECTION = re.compile(
     r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|(?:make|change) (?:it|that)(?: to)?"
     r"|it should be|that should be)\b[\s,.!]*)+|(?=.*\binstead\W*$)",
@@ -83,9 +87,8 @@ class Router:
 
     def plan(self, utterance: str) -> Plan:
         text, current = tidy(utterance), self._request
-        if current and current.asking and GIVING_UP.match(text):
-            self._request = None
-            return Plan(say="All right, I have dropped that.")
+        if withdrawal := self._withdrawal(ordered(text)):
+            return withdrawal
         desk, fresh, requested = self.match(text)
         stays = current and (
             not fresh or self._may_be_answer(current, fresh.intent, text, requested)
@@ -159,9 +162,24 @@ class Router:
         request.asking = names.get(result.get("missing", ""), "")
         return [choice for choice in choices if isinstance(choice, str)][:6]
 
-    def forget(self) -> None:
-        """The conversation has moved on by another way, so nothing is left to correct."""
+    def forget(self, unless: str | None = None) -> None:
+        """The conversation has moved on by another way, so nothing is left to correct, unless that
+        was about the same operation."""
+        if not (unless and self._request and (self._request.result or {}).get("id") == unless):
+            self._request = None
+
+    def _withdrawal(self, order: str) -> Plan | None:
+        """Takes back what was just asked for. Only "undo that" and its like are an order."""
+        request, plainly = self._request, bool(UNDOING.match(order))
+        if not (plainly or RETRACTING.match(order) or (self.asking and GIVING_UP.match(order))):
+            return None
+        if self.asking:
+            self._request = None
+            return Plan(say="All right, I have dropped that.")
+        if not (request and request.intent.undo and (id := (request.result or {}).get("id"))):
+            return Plan(say="I am not sure what to stop. Please name it.")
         self._request = None
+        return Plan(request.intent.undo, {"id": id}, exact=plainly)
 
     def _may_be_answer(self, request: Request, rival: Intent, text: str, requested: bool) -> bool:
         """Whether words that fit another intent may be meant for this one: "Cash Express"."""

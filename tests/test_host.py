@@ -170,6 +170,26 @@ class WithTheRouter(Talking):
         self.assertEqual(self.standing("accrual"), [("100.00", "posted")])
         self.assertIn("could not change", answer["speech"])
 
+    def test_cancel_that_takes_back_only_what_was_just_asked_for(self):
+        self.say(f"send 500 airtime to {PHONE}", "never mind")
+        self.assertEqual(self.standing("payment"), [("500.00", "declined")])
+        self.say("accrue 100 for rent from Quay", "never mind")
+        self.say("accrue 200 for rent from Quay", "undo that")
+        self.say("accrue 300 for rent from Quay")
+        self.conversation.call("accrual_propose", ACCRUAL)
+        self.assertIn("not sure", self.say("undo that")["speech"])
+        statuses = [status for _, status in self.standing("accrual")]
+        self.assertEqual(statuses, ["posted", "voided", "posted", "pending"])
+
+    def test_a_statement_is_for_the_period_that_was_said(self):
+        self.clock.now = 1_803_902_400  # noon on 1 March 2027
+        for words, period in (
+            ("last month", "2027-02"), ("yesterday", "2027-02-28"), ("last year", "2026"),
+            ("March", "2027-03"), ("April", "2026-04"), ("May 2025", "2025-05"),
+        ):  # fmt: skip
+            self.assertIn(f"For {period},", self.say(f"my statement for {words}")["speech"])
+        self.assertIn("period is a year", self.say("my statement for last week")["speech"])
+
     def test_words_never_confirm_a_payment(self):
         self.say(f"send 500 airtime to {PHONE}")
         for words in ("yes", "confirm", "approve it", "go ahead", "confirm the payment"):

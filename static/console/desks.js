@@ -22,6 +22,7 @@ const PAGES = {
       ["get_spending", "list_transactions", "payment_statement"],
       ["find_transaction_capabilities", "list_recipients"],
     ],
+    top: paymentBox,
   },
   calls: {
     title: "Calls",
@@ -73,7 +74,7 @@ function slot(name, args, signal) {
     const frame = place.querySelector("iframe");
     if (result.isError || !cards.length) fill(place, h("p.panel.card.muted", speech));
     else if (frame) deliver(frame, result);
-    else fill(place, cardFrame(cards[0]));
+    else fill(place, cardFrame(cards[0], { fed: true }));
   };
   load().catch((error) => fill(place, failure(error)));
   onChange(load, signal);
@@ -126,21 +127,30 @@ function dropZone(mark) {
   return h("div.stack", zone, outcome);
 }
 
-function errandBox() {
-  const placeholder = "Call my gym and cancel my membership. No fees.";
-  const input = h("input", {
-    "aria-label": "What the call should do",
-    placeholder,
-    required: true,
-  });
+/** One line to type in. If `act` fails, its cause shows and the words stay. */
+function composer(label, placeholder, verb, act) {
+  const input = h("input", { "aria-label": label, placeholder, required: true });
   const problem = h("div");
-  const draft = async (event) => {
+  const onsubmit = async (event) => {
     event.preventDefault();
     fill(problem);
-    await wishes.show("draft_task", { request: input.value }, "Draft a call").catch((error) => {
+    try {
+      await act(input.value);
+    } catch (error) {
       fill(problem, failure(error));
-    });
+    }
   };
+  return [h("form.composer", { onsubmit }, input, h("button.primary", verb)), problem];
+}
+
+function paymentBox() {
+  const example = "Send 500 naira airtime to 0803 000 0001";
+  return composer("What to pay, and whom", example, "Prepare it", wishes.say);
+}
+
+function errandBox() {
+  const example = "Call my gym and cancel my membership. No fees.";
+  const draft = (request) => wishes.show("draft_task", { request }, "Draft a call");
   const play = (label, scene) =>
     typeof scene === "string"
       ? wishes.show("draft_task", { request: scene }, label)
@@ -149,8 +159,7 @@ function errandBox() {
     button(label, () => play(label, scene), "chip"),
   );
   return [
-    h("form.composer", { onsubmit: draft }, input, h("button.primary", "Draft the call")),
-    problem,
+    composer("What the call should do", example, "Draft the call", draft),
     session.desks.calls.demo && section("Try a scene", actions(scenes)),
   ];
 }

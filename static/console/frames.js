@@ -11,12 +11,15 @@ const hosted = new WeakMap();
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const theme = () => (dark.matches ? "dark" : "light");
 
-/** A frame that shows a tool's result on its card. A `quiet` one is not read aloud. */
-export function cardFrame({ card, arguments: args, result }, { quiet = false } = {}) {
+/**
+ * A frame that shows a tool's result on its card. A `quiet` one is not read aloud, and a `fed` one
+ * is given its newer results by `deliver`.
+ */
+export function cardFrame({ card, arguments: args, result }, { quiet, fed } = {}) {
   const src = `/cards/${encodeURIComponent(card)}`;
   const title = `${sentence(card.replaceAll("-", " "))} card`;
   const frame = h("iframe.panel", { src, title, sandbox: "allow-scripts", "data-card": card });
-  hosted.set(frame, { args, result, quiet });
+  hosted.set(frame, { args, result, quiet, fed });
   return frame;
 }
 
@@ -71,8 +74,13 @@ addEventListener("message", async ({ source, data }) => {
   }
 });
 
+// Each read counts toward the person's rate limit, so cards far out of view are left to poll.
 onChange(() => {
-  for (const frame of frames()) if (frame.offsetParent) notify(frame, "remit/changed");
+  for (const frame of frames()) {
+    const { top, bottom, height } = frame.getBoundingClientRect();
+    const near = height > 0 && bottom > -innerHeight && top < 2 * innerHeight;
+    if (near && !hosted.get(frame).fed) notify(frame, "remit/changed");
+  }
 });
 
 dark.addEventListener("change", () => {

@@ -1,7 +1,7 @@
 // Everything that the console asks of the server, and the signal that something has changed.
 
 const RETRY_MS = 1500;
-const CHANGES_MS_MIN = 600; // a burst of records is one change
+const CHANGES_MS_MIN = 1000; // a burst of records is one change
 const TRACED_MAX = 200;
 
 /** The turns and clicks of this page, oldest first, each with the MCP calls that it made. */

@@ -38,6 +38,7 @@ export function update(result = shown) {
   drawnWidth = innerWidth;
   clearTimeout(timer);
   redraw(root, render(result));
+  reportSize(); // a frame that is out of view is not observed, and would jump when scrolled to
   poll();
 }
 

@@ -13,7 +13,7 @@ export function recordLine(record, ...more) {
 }
 
 function subject({ amount, currency, counterparty, table, key, value }) {
-  const name = counterparty?.replace(/\/x[0-9a-f]{16}$/, ""); // a masked number's digest
+  const name = counterparty?.replace(/\/x?[0-9a-z]{16}$/, ""); // a masked number's digest
   if (name) return Number(amount) ? `${money(amount, currency)} · ${name}` : name;
   return table === "gate.credentials" ? value?.name : key;
 }
