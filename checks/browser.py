@@ -19,7 +19,7 @@ from unittest import mock
 from playwright.sync_api import expect, sync_playwright
 
 import server
-from calls import stage
+from calls import personas
 from gate.callers import SERVER
 from tests.support import ServerCase
 from web import signin
@@ -148,6 +148,17 @@ class Books(BrowserCase):
             self.card("download").get_by_role("button").first.click()
         self.assertIn("9500.00", Path(download.value.path()).read_text("utf-8"))
 
+    def test_an_entry_is_opened_from_the_list_and_voided(self):
+        self.say("Accrue 100 for rent from Quay")
+        self.open("Books")
+        self.press(self.card("entries"), "Quay")
+        expect(self.page.locator("dialog iframe")).to_be_visible()
+        entry = self.card("entries")
+        entry.get_by_text("Details").click()
+        entry.get_by_label("Reason").fill("Billed after all")
+        self.press(entry, "Void")
+        self.sees(entry.locator(".heading"), "Voided")
+
     def test_real_books_dropped_on_the_page(self):
         if not options.books:
             self.skipTest("no folder of books was given")
@@ -184,7 +195,9 @@ class Books(BrowserCase):
 
 class Payments(BrowserCase):
     def test_a_payment_takes_a_click(self):
-        self.say("Send 500 naira MTN airtime to 0803 000 0001")
+        self.open("Payments")
+        self.page.get_by_label("What to pay").fill("Send 500 naira MTN airtime to 0803 000 0001")
+        self.page.keyboard.press("Enter")
         payment = self.card("payment")
         self.inspect("payment")
         self.say("yes")
@@ -216,8 +229,12 @@ class Payments(BrowserCase):
 class Calls(BrowserCase):
     def setUp(self):
         super().setUp()
-        actor = stage.Actor  # a persona varies its offers, so every run gives it the same seed
-        self.enterContext(mock.patch.object(stage, "Actor", lambda p, _, *rest: actor(p, 1, *rest)))
+        start = personas.Actor.__init__
+
+        def seeded(actor, persona, _, *rest):  # a persona varies its offers by its seed
+            start(actor, persona, 1, *rest)
+
+        self.enterContext(mock.patch.object(personas.Actor, "__init__", seeded))
 
     def decline_whatever_is_asked(self):
         decline = self.page.get_by_role("button", name="Decline")
@@ -280,6 +297,16 @@ class Calls(BrowserCase):
         self.say("Play an unknown call")
         self.press(self.card("call"), "Take a message")
         self.ends(self.card("call"), "Agreed")
+
+    def test_an_earlier_card_stops_offering_what_words_replaced_or_started(self):
+        self.say("Call Streamly Plus and cancel my subscription")
+        first = self.card("mandate")
+        self.say("actually, pay up to 40 dollars")
+        self.sees(first, "Replaced")
+        second = self.card("mandate")
+        self.sees(second, "$40")
+        self.say("yes")
+        expect(second.get_by_role("button", name="Confirm and call")).to_have_count(0)
 
     def test_editing_a_mandate_and_taking_over(self):
         self.say("Call Streamly Plus and cancel my subscription")

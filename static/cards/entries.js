@@ -2,12 +2,14 @@
 import { card, follow, host, openLink, refresh, show } from "../kit/card.js";
 import { h } from "../kit/dom.js";
 import { actions, badge, button, demoMark, empty, field, figures, fold, form, heading, money, month, table, when } from "../kit/pieces.js";
+import { accrual } from "./_accrual.js";
 import { STAGE_TONES, accountName, download } from "./_books.js";
 
 const SYSTEMS = [["quickbooks", "QuickBooks Online"], ["xero", "Xero"], ["netsuite", "NetSuite"]];
 
 card((result) => {
   const { period, entries, currency, exports, cursor, to_export: unsent } = result;
+  if (host.arguments.id && entries.length) return accrual(entries[0]);
   follow("list_entries", { ...host.arguments, period }, 30);
   const send = ({ system }) => download("export_entries", { system, period }).then(refresh);
   const older = () => show("list_entries", { ...host.arguments, period, cursor }, "Show older entries");

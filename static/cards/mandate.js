@@ -1,5 +1,5 @@
 // draft_task and call_again: a mandate to read, edit and confirm.
-import { call, card, host, openLink, show, update } from "../kit/card.js";
+import { call, card, follow, host, openLink, refresh, show, update } from "../kit/card.js";
 import { h } from "../kit/dom.js";
 import { actions, badge, button, demoMark, field, fold, form, heading, note } from "../kit/pieces.js";
 import { mandateRows } from "./_calls.js";
@@ -23,12 +23,21 @@ const FACTS = {
 };
 const STANCES = [["ask", "Ask me"], ["accept", "Accept"], ["decline", "Decline"]];
 const PAST = [["ask", "Ask me"], ["decline", "Decline"]];
-const unmasked = new Set();
+let drafted; // the last result of drafting, whose questions and notes a job's status lacks
 
-card((draft) => {
+card((result) => {
+  const isJob = "transcript" in result;
+  if (!isJob) drafted = result;
+  const draft = isJob ? { ...drafted, mandate: result.mandate, status: draftStatus(result) } : result;
+  if (isJob && !draft.mandate) return heading("An earlier draft", null, badge(draft.status));
   if (!draft.mandate) return incomplete(draft);
-  const { mandate, status, questions = [], notes = [], reasons = [] } = draft;
-  unmask(draft);
+  const { mandate, status, notes = [], reasons = [] } = draft;
+  const questions = (status === "draft" && draft.questions) || [];
+  // An assistant's draft arrives masked, and later words can replace it or start it.
+  if (host.console && status === "draft") {
+    follow("get_job_status", { id: draft.id }, 10);
+    if (!isJob) refresh().catch(() => {}); // `follow` tries again
+  }
   return [
     heading(`Call ${mandate.company}`, "What the agent may do", badge(status), demoMark(draft.demo)),
     mandateRows(mandate),
@@ -45,12 +54,8 @@ function incomplete({ questions, request = "" }) {
   return [heading("A phone errand"), note(questions.join(" "), "warn"), form(errand, "Draft it", redraft)];
 }
 
-/** An assistant's draft arrives masked. The person confirms the whole number. */
-async function unmask(draft) {
-  if (!host.console || unmasked.has(draft.id)) return;
-  unmasked.add(draft.id);
-  const { mandate, status } = await call("get_job_status", { id: draft.id });
-  if (mandate) update({ ...draft, mandate, status: status === "pending" ? "draft" : status });
+function draftStatus({ status }) {
+  return { pending: "draft", calling: "confirmed" }[status] ?? status;
 }
 
 function choices(draft) {

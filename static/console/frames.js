@@ -45,7 +45,7 @@ const METHODS = {
     if (hosted.get(frame).quiet) notify(frame, "remit/changed"); // it may be from long ago
   },
   "ui/notifications/size-changed": ({ height }, frame) => {
-    if (height > 60) frame.style.height = `${height}px`; // less is a card not yet drawn
+    if (height > 40) frame.style.height = `${height}px`; // less is a card not yet drawn
   },
   "tools/call": async ({ name, arguments: args }) => (await callTool(name, args)).result,
   "ui/message": ({ content }) => wishes.say(content.map((block) => block.text ?? "").join(" ")),
