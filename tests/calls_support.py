@@ -200,3 +200,11 @@ class CallCase(unittest.TestCase):
     @property
     def job(self):
         return self.office.job(self.id)
+
+
+NO_FEES = CallCase.CANCEL + "I won't pay any fees."
+UP_TO_20 = CallCase.CANCEL + "I can pay up to 20 dollars."
+FEE = "There is a cancellation fee of $25. Shall I go ahead?"
+SMALL_FEE = "There is a cancellation fee of $15. Shall I go ahead?"
+DONE = "Your subscription has been cancelled. The reference number is AB1234."
+YES = "agrees to"

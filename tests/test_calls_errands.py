@@ -14,10 +14,9 @@ from calls.speaking import vet
 from language import grammar
 from protocol.catalog import ToolError
 from protocol.schema import Invalid
-from protocol.tasks import EXTENSION
 from tests.calls_seeded import ERRANDS, judged_call
 from tests.calls_support import AGENT, PERSON, CallCase
-from tests.mcp_support import McpCase
+from tests.mcp_support import TASKS, McpCase
 from tests.support import FolderCase, ServerCase
 
 CANCEL = CallCase.CANCEL
@@ -97,7 +96,7 @@ class Drafting(CallCase):
         self.assertEqual((mandate["company"], mandate["limit"]), ("Acme", "30.00"))
         self.assertIn("pause", mandate["red_lines"])
 
-    def test_a_condition_that_a_mandate_cannot_hold_is_asked_about(self):
+    def test_a_condition_that_a_mandate_cannot_hold_is_neither_allowed_nor_a_red_line(self):
         mandate = self.draft(CANCEL + "I'd stay for a discount of 50% or more")["mandate"]
         self.assertNotIn("discount", mandate["options"] + mandate["red_lines"])
 
@@ -268,17 +267,16 @@ class Scenes(CallCase):
 
 class AsATask(McpCase):
     def test_cancelling_the_task_drops_the_draft_or_hangs_up(self):
-        tasks = {"extensions": {EXTENSION: {}}}
         for starter, cancelled in (
             (self.agent, "is cancelled"),
             (self.owner, "You ended"),
         ):
             id = self.call(self.agent, "draft_task", request=CallCase.CANCEL)["id"]
             self.call(starter, "start_task", id=id)
-            self.ask("tasks/cancel", {"taskId": id}, tasks)
+            self.ask("tasks/cancel", {"taskId": id}, TASKS)
             for timer in [*self.gate.desks["calls"].timers] * 6:
                 timer()
-            task = self.ask("tasks/get", {"taskId": id}, tasks)
+            task = self.ask("tasks/get", {"taskId": id}, TASKS)
             self.assertEqual((task["status"], self.gate.open_operations()), ("cancelled", []))
             self.assertIn(cancelled, task["statusMessage"])
 

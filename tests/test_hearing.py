@@ -16,7 +16,7 @@ from calls.mandate import Mandate, Offer, Window
 from calls.rehearse import mandate_to_pay
 from calls.speaking import vet
 from protocol.schema import Invalid, parse, plain
-from tests.test_hearing_lines import LIMITS, SATURDAY, labelled, mandate_in
+from tests.hearing_support import LIMITS, SATURDAY, labelled, mandate_in
 
 MANDATE = replace(mandate_in("en"), share=("name", "order"))
 NO_FEES = replace(MANDATE, limit=Decimal(0), red_lines=("fee",))
