@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from calls import line, personas, views
+from calls import line, views
 from calls.jobs import Jobs
 from calls.memory import Memory
 from calls.stage import Stage, StagedLine
@@ -28,7 +28,7 @@ class DemoTools:
         if scene != "reminder":
             if len(self._stage.lines) >= LIVE_CALLS_MAX:
                 raise ToolError(f"{LIVE_CALLS_MAX} calls are in progress already.")
-            self._stage.ring(personas.load(SCENES[scene]), caller.person)
+            self._stage.ring(SCENES[scene], caller.person)
             return self._jobs.job(caller, self._jobs.find(caller, None, "calling").id)
         due = self._memory.latest_reminder(caller.person)
         if not due:

@@ -8,20 +8,23 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
-from calls import line, personas
+from calls import line
 from calls.errand import local
 from calls.line import NUMBER_DIGITS_MIN, Dial, Line, Report
 from calls.memory import Memory
-from calls.personas import Actor, Persona, Said
 from gate.road import Gate
 from protocol.catalog import ToolError
+
+if TYPE_CHECKING:  # the server starts without them
+    from calls.personas import Actor, Persona, Said
 
 CALLBACK_TICKS = 4
 
 
 class StagedLine:
-    def __init__(self, actor: Actor | None, person: str) -> None:
+    def __init__(self, actor: "Actor | None", person: str) -> None:
         self.actor, self.person = actor, person
         self.report: Report = lambda event: None
         self.over = False
@@ -42,7 +45,7 @@ class StagedLine:
     def hang_up(self) -> None:
         self._steps.append(self._end)
 
-    def speak(self, lines: list[Said]) -> None:
+    def speak(self, lines: list["Said"]) -> None:
         for said in lines:
             heard = line.Heard(said.text, said.language, gloss=said.gloss)
             self._steps.append(partial(self._utter, heard))
@@ -94,6 +97,8 @@ class Stage:
         return number
 
     def dial(self, dial: Dial, report: Report) -> Line:
+        from calls import personas
+
         brief = self._memory.require(dial.call).brief
         mandate, actor = brief.mandate, None
         if brief.other_side == "persona":
@@ -107,8 +112,10 @@ class Stage:
         self.lines.append(staged)
         return staged
 
-    def ring(self, persona: Persona, person: str) -> None:
-        self._call_in(self._actor(persona, person), person)
+    def ring(self, persona: str, person: str) -> None:
+        from calls import personas
+
+        self._call_in(self._actor(personas.load(persona), person), person)
 
     def tick(self) -> None:
         for staged in list(self.lines):
@@ -123,12 +130,14 @@ class Stage:
                 del self._callbacks[staged]
                 self._call_in(staged.actor, staged.person)
 
-    def _call_in(self, actor: Actor, person: str) -> None:
+    def _call_in(self, actor: "Actor", person: str) -> None:
         staged = StagedLine(actor, person)
         staged.report = self._ring(actor.persona.number, staged, person)
         staged.report(line.Answered())
         self.lines.append(staged)
 
-    def _actor(self, persona: Persona, person: str, company: str = "") -> Actor:
+    def _actor(self, persona: "Persona", person: str, company: str = "") -> "Actor":
+        from calls.personas import Actor
+
         now = local(self._gate.log.now(), self._gate.settings.get("zone", person))
         return Actor(persona, int.from_bytes(self._gate.random(4)), company, now)
