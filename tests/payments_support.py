@@ -25,6 +25,15 @@ AGENT = OWNER._replace(credential="key-agent", agent=True)
 BOLA = Caller("bola", with_implied(["member"]), "key-bola")
 
 
+def await_sent(gate, id):
+    """Wait for a real thread to finish sending a payment."""
+    seq = 0
+    while gate.operation(id).status == "sending":
+        before, seq = seq, gate.log.wait(seq, 10)
+        if seq == before:
+            raise AssertionError("the payment is still sending, and the log has stopped growing")
+
+
 class PaymentsCase(FolderCase):
     def setUp(self):
         super().setUp()

@@ -10,9 +10,9 @@ from models.chat import Model, ModelError, Said, ToolCall
 from planners import answers, phrases, slots
 from planners.requests import tidy
 from planners.router import Router
+from tests.payments_support import PHONE
 from tests.support import ROOT, FolderCase, ServerCase
 
-PHONE = "08031234567"
 ACCRUAL = {"amount": "12000", "account": "freight", "vendor": "Northway Haulage"}
 AIRTIME = {"capability": "airtime", "recipient": PHONE, "amount": "500"}
 
@@ -268,6 +268,11 @@ class WithAModel(Talking):
         self.talk(model)
         self.say("anything new?")
         self.assertEqual((self.standing("payment"), model.judged), ([], ["anything new?"]))
+
+    def test_a_write_that_was_asked_for_goes_through_after_a_read(self):
+        self.talk(Scripted(("get_spending", {}), ("execute_transaction", AIRTIME), asked=True))
+        self.say(f"if there is room, put 500 on {PHONE}")
+        self.assertEqual(self.standing("payment"), [("500.00", "pending")])
 
     def test_the_router_answers_when_the_model_is_down_or_goes_round_in_circles(self):
         for model in (Scripted(), Scripted(*[("get_settings", {})] * 50)):

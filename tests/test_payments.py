@@ -11,7 +11,17 @@ from payments.payment import MOVES
 from payments.telling import SENTENCES, STEPS
 from protocol.schema import Invalid
 from storage import Unwritable
-from tests.payments_support import ACCOUNT, AGENT, BOLA, KEYS, METER, OWNER, PHONE, PaymentsCase
+from tests.payments_support import (
+    ACCOUNT,
+    AGENT,
+    BOLA,
+    KEYS,
+    METER,
+    OWNER,
+    PHONE,
+    PaymentsCase,
+    await_sent,
+)
 from tests.support import ServerCase
 from wire.fetch import fetch
 from wire.messages import HttpError, Request
@@ -414,10 +424,9 @@ class Starting(ServerCase):
         person = self.token("owner", "owner")
         refused = self.call(person, "try_payment_scene", scene="refused")
         self.assertEqual((refused["status"], refused["demo"]), ("refused", True))
-        id, seq = self.call(person, "try_payment_scene", scene="vendor_down")["id"], 0
+        id = self.call(person, "try_payment_scene", scene="vendor_down")["id"]
         self.call(person, "answer_decision", id=id, answer="accept")
-        while self.gate.operation(id).status == "sending":
-            seq = self.gate.log.wait(seq, 5)
+        await_sent(self.gate, id)
         told = self.call(person, "get_transaction_status")
         self.assertEqual((told["status"], told["vendor"]), ("succeeded", "simulated Reloadly"))
         self.assertTrue(told["summary"].startswith("Demo only, nothing real happened"))

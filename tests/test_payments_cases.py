@@ -13,7 +13,7 @@ from payments.simulated.ledger import Ledger
 from payments.simulated.network import Loopback
 from protocol.catalog import ToolError
 from storage.logfile import LogFile
-from tests.payments_support import AGENT, KEYS, OWNER, PHONE, PaymentsCase
+from tests.payments_support import AGENT, KEYS, OWNER, PHONE, PaymentsCase, await_sent
 from tests.support import ServerCase
 
 ONCE = [("vtpass", PHONE, 50_000)]
@@ -177,9 +177,7 @@ class OverTheNetwork(ServerCase):
         self.person = self.token("owner", "owner")
 
     def settled(self, id):
-        seq = 0
-        while self.gate.operation(id).status == "sending":
-            seq = self.gate.log.wait(seq, 5)
+        await_sent(self.gate, id)
         return self.call(self.person, "get_transaction_status", id=id)
 
     def test_two_clients_racing_for_the_last_of_a_limit_get_one_payment(self):

@@ -64,12 +64,14 @@ class Amounts(unittest.TestCase):
                 self.assertRaises(Question, orders.amount, text)
 
     def test_random_text_is_read_or_asked_about(self):
-        chance = random.Random(1)
+        chance, amounts = random.Random(1), 0
         for _ in range(1000):
             text = "".join(chance.choices("0123456789 ,.-+()kmhNe₦#²٣\0", k=chance.randrange(14)))
             for read in (orders.amount, nigeria.phone, nigeria.account, nigeria.bank):
                 with contextlib.suppress(Question):
                     self.assertTrue(read(text))
+                    amounts += read is orders.amount
+        self.assertGreater(amounts, 20)
 
     def test_a_plan_by_name_or_price(self):
         names = ("N1,000 1GB - 30 days", "N1,500 1.5GB - 30 days", "N1,000 2GB - 2 days")
