@@ -8,6 +8,7 @@ Every test also fails on a console error, a request to another host or a serious
 
 import argparse
 import itertools
+import json
 import re
 import shutil
 import sys
@@ -23,6 +24,7 @@ from calls import personas
 from gate.callers import SERVER
 from tests.support import ServerCase
 from web import signin
+from wire.fetch import fetch
 
 SIZES = {"phone": (390, 844), "display": (1280, 800), "laptop": (1440, 900)}
 VIEWS = ("/", "/books", "/payments", "/calls", "/log", "/trace", "/settings")
@@ -436,6 +438,27 @@ class Console(BrowserCase):
         self.press(stranger.locator(".page"), "Approve")
         self.sees(stranger, "answer is recorded")
         self.expect_refusals(401)
+
+    def test_a_download_link_from_outside_and_a_browser_that_lost_its_key(self):
+        with self.page.expect_download() as download:
+            self.page.goto(f"{self.url}/payments/statement.csv")
+        self.assertTrue(download.value.suggested_filename.endswith(".csv"))
+        self.page.evaluate("localStorage.clear()")
+        self.page.goto(f"{self.url}/log")
+        self.page.get_by_label("Open your link").fill(signin.link(self.gate, SERVER, "owner"))
+        self.press(self.page, "Sign in")
+        expect(self.page).to_have_title("Log · Remit")
+        self.expect_refusals("401")
+        self.expect_refusals("Sign in first")
+
+    def test_an_app_is_linked(self):
+        back = f"{self.url}/log"
+        details = json.dumps({"redirect_uris": [back]}).encode()
+        app = json.loads(fetch("POST", f"{self.url}/oauth/register", {}, details).body)["client_id"]
+        asked = "response_type=code&code_challenge_method=S256&code_challenge="
+        self.page.goto(f"{self.url}/oauth/authorize?client_id={app}&{asked}{'a' * 43}")
+        self.press(self.page, "Allow")
+        expect(self.page).to_have_url(re.compile(r"/log\?code="))
 
     def test_in_another_host_a_card_links_to_the_decision(self):
         terms = {"amount": "6000", "account": "rent", "vendor": "Acme"}

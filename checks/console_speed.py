@@ -69,9 +69,8 @@ def demo():
 
 def measure(browser, link):
     @contextlib.contextmanager
-    def opened(url, cookies=()):
-        with browser.new_context() as context:
-            context.add_cookies(cookies)
+    def opened(url, state=None):
+        with browser.new_context(storage_state=state) as context:
             context.add_init_script(WATCH % {path: list(each) for path, each in PAGES.items()})
             page = context.new_page()
             page.goto(url)
@@ -80,7 +79,7 @@ def measure(browser, link):
     with opened(link) as home:
         yield "/, the server's first", home.evaluate("ready")
         for path in PAGES:
-            with opened(link.partition("/signin")[0] + path, home.context.cookies()) as page:
+            with opened(link.partition("/signin")[0] + path, home.context.storage_state()) as page:
                 yield path, page.evaluate("ready")
         for text in TURNS:
             yield text, home.evaluate(SAY, [text, CARD])

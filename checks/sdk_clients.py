@@ -16,7 +16,7 @@ from pathlib import Path
 import server
 from gate.callers import SERVER
 from gate.desk import Config
-from tests.mcp_support import ACCRUAL, cookie
+from tests.mcp_support import ACCRUAL, browser
 
 HERE = Path(__file__).resolve().parent
 AIRTIME = {"capability": "airtime", "recipient": "08031234567", "amount": 500}
@@ -42,17 +42,19 @@ def main(folder):
                 for name, offer in site.catalog.offers["tools"].items()
                 if offer.effect == "read" and "required" not in offer.arguments.schema
             ]
+            signed_in = browser(gate, site)
             job = {
                 "folder": folder,
                 "url": f"{site.local_url}/mcp",
                 "token": gate.people.issue(SERVER, "check", "owner", "agent"),
                 "command": [sys.executable, server.__file__, "--stdio", "--data", scratch],
-                "browser": cookie(gate, site),
+                "browser": signed_in,
                 "consent": {
                     "answer": "allow",
                     "desk": [*gate.desks],
                     "access": "propose",
                     "days": 1,
+                    "key": signed_in["Remit-Key"],
                 },
                 "calls": WRITES + reads,
             }

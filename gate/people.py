@@ -87,9 +87,10 @@ class People:
         desks: Iterable[str] | None = None,
         read_only: bool = False,
         parent: str | None = None,
+        token: str = "",
     ) -> str:
         """Mint a credential and return its token, which is never seen again."""
-        token, now = self._token(), self._log.now()
+        token, now = token or self.new_token(), self._log.now()
         credential = Credential(
             id=credential_id(token), name=name, person=person, role=role, use=use, issued_at=now
         )
@@ -136,7 +137,7 @@ class People:
 
     def derive(self, cookie: str, *, agent: bool) -> str:
         """A short-lived bearer token, kept in memory, that dies with the sign-in it came from."""
-        token, now = self._token(), self._log.now()
+        token, now = self.new_token(), self._log.now()
         with self._log.lock:
             self._derived = {key: d for key, d in self._derived.items() if d.expires_at > now}
             self._derived[_hash(token)] = Derived(_hash(cookie), agent, now + DERIVED_SECONDS)
@@ -175,7 +176,7 @@ class People:
 
         return self._log.write(step)
 
-    def _token(self) -> str:
+    def new_token(self) -> str:
         return "rmt_" + urlsafe_b64encode(self._random(30)).decode()
 
 

@@ -4,10 +4,11 @@ import http.client
 import json
 from urllib.parse import urlsplit
 
-from gate.callers import SERVER
 from protocol import headers as repeated
 from protocol.exchange import CAPABILITIES, MODERN, VERSION
 from tests.support import ServerCase
+from web import signin
+from web.site import cookie_for
 from wire.fetch import fetch
 
 BOTH = {"Accept": "application/json, text/event-stream"}
@@ -27,9 +28,9 @@ def modern(method, params=None, capabilities=None, **meta):
     return request(method, params), repeated.repeating(MODERN, method, params)
 
 
-def cookie(gate, site, person="owner"):
-    token = gate.people.issue(SERVER, "browser", person, "person", use="cookie")
-    return {"Cookie": f"{site.cookie_name}={token}", "Origin": site.local_url}
+def browser(gate, site, person="owner"):
+    key = signin.new_browser(gate, person)
+    return {"Cookie": f"{site.cookie_name}={cookie_for(key)}", "Remit-Key": key}
 
 
 class McpCase(ServerCase):

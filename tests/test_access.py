@@ -6,7 +6,8 @@ import logging
 import re
 
 import host
-from gate.callers import ROLES, SERVER
+from gate.callers import ROLES
+from tests.mcp_support import browser
 from tests.support import ServerCase
 from wire.fetch import fetch
 
@@ -46,7 +47,7 @@ PUBLIC = re.compile(
     r"|(GET|DELETE) /mcp"
 )
 # The roles, and the credentials of theirs that get in.
-ANY, BEARER, PERSON, BROWSER = "agent token cookie", "agent token", "token cookie", "cookie"
+ANY, BEARER, PERSON, BROWSER = "agent token browser", "agent token", "token browser", "browser"
 ROUTES = {
     "POST /mcp": (EVERYONE, BEARER),
     "POST /books/import": (BOOKS, PERSON),
@@ -54,6 +55,7 @@ ROUTES = {
     "GET /books/pack/{period}": (BOOKS, ANY),
     "GET /payments/statement.csv": (OWN, ANY),
     "GET /metrics": ({"owner"}, BEARER),
+    "GET /console/events": (EVERYONE, "browser cookie guess"),
     "POST /local": (set(), ""),
     "POST /console/tokens": ({"owner"}, BROWSER),
     "POST /console/people": ({"owner"}, BROWSER),
@@ -61,7 +63,7 @@ ROUTES = {
     **dict.fromkeys(
         (
             "GET /console/conversation", "POST /console/say", "POST /console/call",
-            "GET /console/people", "POST /console/revoke", "GET /console/events",
+            "GET /console/people", "POST /console/revoke",
             "GET /console/session", "GET /console/decisions/{id}", "GET /console/settings",
             "POST /console/verify", "POST /signout",
         ),
@@ -111,12 +113,14 @@ class Access(ServerCase):
         served = {f"{m} {path}" for path, ms in self.site.routes.handlers.items() for m in ms}
         self.assertEqual({route for route in served if not PUBLIC.fullmatch(route)}, set(ROUTES))
         for role in ROLES:
-            cookie = self.gate.people.issue(SERVER, "browser", f"a {role}", "person", use="cookie")
+            signed_in = browser(self.gate, self.site, f"a {role}")
             shown = {
                 "nothing": {},
                 "agent": {"Authorization": f"Bearer {self.agents[role]}"},
                 "token": {"Authorization": f"Bearer {self.tokens[role]}"},
-                "cookie": {"Cookie": f"{self.site.cookie_name}={cookie}", "Origin": self.url},
+                "cookie": {"Cookie": signed_in["Cookie"], "Origin": self.url},
+                "guess": signed_in | {"Remit-Key": signed_in["Cookie"].partition("=")[2]},
+                "browser": signed_in,
             }
             for route, (roles, kinds) in ROUTES.items():
                 method, path = route.replace("GET", "HEAD").split()
@@ -125,7 +129,7 @@ class Access(ServerCase):
                     with self.subTest(role=role, route=route, kind=kind):
                         status = fetch(method, self.url + path, headers, body).status
                         allowed = role in roles and kind in kinds.split()
-                        self.assertEqual(status not in (401, 403), allowed, status)
+                        self.assertEqual(status not in (303, 401, 403), allowed, status)
                         self.assertLess(status, 500)
 
     def test_one_persons_agent_sees_nothing_of_anothers_calls_or_payments(self):

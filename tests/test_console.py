@@ -16,11 +16,13 @@ class BrowserCase(ServerCase):
     def setUp(self):
         super().setUp()
         self.start()
+        self.keys = {}  # by cookie
         self.owner = self.cookie(self.send("GET", signin.link(self.gate, SERVER, "owner")))
 
     def send(self, method, url, cookie="", body=b"", **headers):
         path, _, query = url.removeprefix(self.url).partition("?")
         usual = {"host": "127.0.0.1", "origin": self.url, "cookie": cookie}
+        usual["remit-key"] = self.keys.get(cookie)
         headers = {name: value for name, value in (usual | headers).items() if value}
         try:
             return self.site(Request(method, path, query, headers, body))
@@ -28,7 +30,9 @@ class BrowserCase(ServerCase):
             return error.response
 
     def cookie(self, response):
-        return dict(response.headers)["Set-Cookie"].partition(";")[0]
+        cookie = dict(response.headers)["Set-Cookie"].partition(";")[0]
+        self.keys[cookie] = re.search('data-key="(.*?)"', response.body.decode())[1]
+        return cookie
 
     def submit(self, **form):
         return self.send("POST", "/signin", body=urlencode(form).encode())
@@ -72,12 +76,13 @@ class SigningIn(BrowserCase):
         tries = range(signin.FAILURES_PER_MINUTE_MAX)
         self.assertEqual({self.submit(code="wrong").status for _ in tries}, {401})
         self.assertEqual(self.send("GET", "/signin?code=wrong").status, 429)
-        self.assertEqual(self.send("GET", signin.link(self.gate, SERVER, "owner")).status, 303)
+        self.assertEqual(self.send("GET", signin.link(self.gate, SERVER, "owner")).status, 200)
 
     def test_it_returns_only_to_a_page_of_this_site(self):
         for given in ("/log?id=1", "//a.invalid", "/\\a.invalid", "http://a.invalid", "/\ta"):
             response = self.submit(code=signin.link(self.gate, SERVER, "owner"), next=given)
-            self.assertEqual(dict(response.headers)["Location"], given if "log" in given else "/")
+            after = given if "log" in given else "/"
+            self.assertIn(f'href="{after}" data-key', response.body.decode())
 
     def test_a_decision_link_shows_a_stranger_nothing(self):
         response = self.send("GET", self.accrual()["link"] + '?"><b>')
@@ -87,12 +92,12 @@ class SigningIn(BrowserCase):
 
 
 class Access(BrowserCase):
-    def test_only_a_cookie_from_this_site_reaches_the_console(self):
+    def test_only_a_browser_on_this_site_reaches_the_console(self):
         body = json.dumps({"name": "eve", "roles": ["owner"]}).encode()
         bearer = f"Bearer {self.token('owner', 'owner')}"
         for cookie, headers, status in (
             ("", {"authorization": bearer}, 401),
-            (self.owner, {"origin": ""}, 403),
+            (self.owner, {"remit-key": ""}, 401),
             (self.owner, {"origin": "null"}, 403),
             (self.owner, {"origin": "http://a.invalid"}, 403),
         ):

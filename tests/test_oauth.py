@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from protocol.schema import Invalid
 from protocol.seals import spell
-from tests.mcp_support import ACCRUAL, McpCase, cookie, request
+from tests.mcp_support import ACCRUAL, McpCase, browser, request
 from wire.fetch import fetch
 
 BACK, VERIFIER, SECRET = "https://app.example/back", "v" * 43, "s+" * 16
@@ -36,7 +36,8 @@ class OAuth(McpCase):
             "resource": f"{self.url}/mcp",
         }
         url = f"{self.url}/oauth/authorize?{urlencode(query | changes)}"
-        headers = cookie(self.gate, self.site) if headers is None else headers
+        headers = browser(self.gate, self.site) if headers is None else headers
+        choices = choices and [*choices, ("key", headers.get("Remit-Key", ""))]
         return fetch(
             "POST" if choices else "GET", url, headers, urlencode(choices).encode() or None
         )
@@ -87,12 +88,12 @@ class OAuth(McpCase):
         page = self.authorize([])
         self.assertIn(b"&lt;App&gt;", page.body)
         self.assertIn("frame-ancestors 'none'", page.headers["content-security-policy"])
-        browser = cookie(self.gate, self.site)
+        signed_in = browser(self.gate, self.site)
         for headers, status in [
             ({}, 401),
             ({"Authorization": f"Bearer {self.owner}"}, 401),
-            ({"Cookie": browser["Cookie"]}, 403),
-            (browser | {"Origin": "https://app.example"}, 403),
+            ({"Cookie": signed_in["Cookie"], "Origin": self.url}, 401),
+            (signed_in | {"Origin": "https://app.example"}, 403),
         ]:
             self.assertEqual(self.authorize(headers=headers).status, status)
         self.assertEqual(self.returned([("answer", "deny")])["error"], "access_denied")

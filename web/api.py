@@ -1,4 +1,4 @@
-"""The JSON routes under `/console/`. They take a sign-in cookie, and never a bearer token."""
+"""The JSON routes under `/console/`. They take a browser's sign-in, and never a bearer token."""
 
 from collections.abc import Callable
 from functools import partial

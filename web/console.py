@@ -10,7 +10,7 @@ from gate.tools import decision
 from protocol.schema import shape
 from web import access, api, pages, signin, talk
 from web.site import Site
-from wire.messages import EVENTS, Request, Response, event
+from wire.messages import EVENTS, HttpError, Request, Response, event
 
 VIEWS = ("/", "/books", "/payments", "/calls", "/log", "/trace", "/settings", "/decisions/{id}")
 HEARTBEAT_SECONDS = 15
@@ -29,7 +29,7 @@ def mount(site: Site) -> None:
 
 
 def _view(site: Site, request: Request) -> Response:
-    return pages.console(request) if signin.visitor(site, request) else signin.asked(site, request)
+    return pages.console(request) if site.visitor(request) else signin.asked(site, request)
 
 
 def _session(site: Site, caller: Caller, request: Request) -> object:
@@ -49,11 +49,14 @@ def _session(site: Site, caller: Caller, request: Request) -> object:
 
 def _events(site: Site, request: Request) -> Response:
     """The number of the log's last record: at once, whenever it grows, and as a heartbeat."""
-    site.signed_in(request)
+    visitor = site.visitor(request)  # a browser sends no key with a stream, so it tells no more
+    if not visitor:
+        raise HttpError(401, "Sign in first.")
+    site.rate.spend(visitor.credential)
 
     def heads() -> Iterator[bytes]:
         seq = 0
-        while signin.visitor(site, request):
+        while site.visitor(request):
             seq = site.gate.log.wait(seq, HEARTBEAT_SECONDS)
             yield event(str(seq))
 

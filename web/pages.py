@@ -1,6 +1,6 @@
 """What a browser is sent: static files, the cards' frames and plain pages, each under a strict CSP.
 
-None of it holds anyone's data. The console's script fetches that, with the sign-in cookie.
+None of it holds anyone's data. The console's script fetches that, with the sign-in's key.
 """
 
 import gzip
@@ -20,8 +20,8 @@ TYPES = {
     ".svg": "image/svg+xml",
 }
 LOCKED = "default-src 'none'; base-uri 'none'"
-PAGE = f"{LOCKED}; style-src 'self'; img-src 'self'; frame-ancestors 'none'"
-CONSOLE = f"{PAGE}; script-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'none'"
+PAGE = f"{LOCKED}; script-src 'self'; style-src 'self'; img-src 'self'; frame-ancestors 'none'"
+CONSOLE = f"{PAGE}; connect-src 'self'; frame-src 'self'; form-action 'none'"
 PRIVATE: Headers = (("Cache-Control", "no-store"),)
 
 
@@ -36,7 +36,7 @@ def console(request: Request) -> Response:
 
 
 def plain(title: str, markup: str, status: int = 200, form_action: str = "'self'") -> Response:
-    """A page with no script. `markup` is trusted: the caller has escaped whatever it quotes."""
+    """A page outside the console. `markup` is trusted: the caller has escaped what it quotes."""
     frame = _files("console")["plain.html"].decode()
     body = frame.format(title=html.escape(title), markup=markup).encode()
     return Response(status, body, _headers(".html", f"{PAGE}; form-action {form_action}") + PRIVATE)

@@ -1,4 +1,4 @@
-"""Signing in: a one-time link becomes a cookie.
+"""Signing in: a one-time link becomes a cookie, and a key that the browser's pages keep.
 
 The link that the shell prints signs in as it is opened. An invitation travels through chat apps,
 which open links to preview them, so it shows a button and only the button spends it.
@@ -12,7 +12,7 @@ from gate.callers import SERVER, Caller
 from gate.road import Gate
 from web import pages
 from web.rate import Rate
-from web.site import Site
+from web.site import Site, cookie_for
 from wire.messages import HttpError, Request, Response, json_response
 
 LINK_SECONDS = 86_400
@@ -42,6 +42,7 @@ browser, and it works once.</p>
 <input type="hidden" name="code" value="{code}">
 <button class="primary">Sign in as {person}</button>
 </form>"""
+ADMITTED = '<p><a class="button" href="{next}" data-key="{key}">Continue</a></p>'
 
 
 def link(gate: Gate, by: Caller, person: str) -> str:
@@ -56,9 +57,12 @@ def invitation(gate: Gate, by: Caller, person: str) -> str:
     return f"{gate.url}/invitation?code={code}"
 
 
-def visitor(site: Site, request: Request) -> Caller | None:
-    """Whoever is signed in on this browser. For showing a page: writes go through the site."""
-    return site.gate.people.authenticate(site.cookie(request), "cookie")
+def new_browser(gate: Gate, person: str) -> str:
+    """Sign a person in, and return the key."""
+    key = gate.people.new_token()
+    issue = partial(gate.people.issue, use="cookie", seconds=SIGNED_IN_SECONDS)
+    issue(SERVER, "browser", person, "person", token=cookie_for(key))
+    return key
 
 
 def asked(site: Site, request: Request) -> Response:
@@ -78,10 +82,13 @@ def mount(site: Site) -> None:
 def _open_link(site: Site, failures: Rate, request: Request) -> Response:
     if request.method == "HEAD":
         return Response(200, headers=pages.PRIVATE)
-    invited = site.gate.people.redeem(request.parameters().get("code", ""), "link")
+    given = request.parameters()
+    if "code" not in given:  # the console sends here a browser that has lost its sign-in
+        return pages.plain("Sign in to Remit", HOW.format(next=escape(given.get("next", ""))), 401)
+    invited = site.gate.people.redeem(given["code"], "link")
     if invited:
         return _admit(site, request, invited["person"], "/")
-    if visitor(site, request):  # the same link, opened again from the terminal
+    if site.visitor(request):  # the same link, opened again from the terminal
         return Response(303, headers=(("Location", "/"),))
     return _refuse(failures, request, "/")
 
@@ -108,14 +115,11 @@ def _submit(site: Site, failures: Rate, request: Request) -> Response:
 
 
 def _admit(site: Site, request: Request, person: str, after: str) -> Response:
-    people = site.gate.people
-    if earlier := visitor(site, request):
-        people.revoke(earlier, earlier.credential)  # its cookie is about to be overwritten
-    token = people.issue(
-        SERVER, "browser", person, "person", use="cookie", seconds=SIGNED_IN_SECONDS
-    )
-    headers = (("Location", after), _cookie(site, token, SIGNED_IN_SECONDS), *pages.PRIVATE)
-    return Response(303, headers=headers)
+    if earlier := site.visitor(request):
+        site.gate.people.revoke(earlier, earlier.credential)  # its cookie is about to be replaced
+    key = new_browser(site.gate, person)
+    page = pages.plain("You are signed in", ADMITTED.format(next=escape(after), key=key))
+    return page._replace(headers=(*page.headers, _cookie(site, cookie_for(key), SIGNED_IN_SECONDS)))
 
 
 def _refuse(failures: Rate, request: Request, after: str) -> Response:

@@ -1,7 +1,8 @@
 """The door: every HTTP request passes the Host and Origin checks, then shows its credential."""
 
+import hashlib
 from functools import lru_cache, partial
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from gate.callers import Caller
 from gate.desk import Config, OpenRoute, Route
@@ -14,6 +15,8 @@ from wire.messages import HttpError, Request, Response
 from wire.routes import Routes
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+KEY_HEADER = "remit-key"
+CREDENTIAL_HEADERS = ("authorization", KEY_HEADER)
 
 
 class Site:
@@ -24,7 +27,7 @@ class Site:
         self.routes = Routes()
         self.catalog = Catalog(partial(guard, gate), self._lists)
         self.uploads: dict[str, int] = {}  # paths that take a larger body, and its limit in bytes
-        # A browser sends a cookie to every port of a host, so each server names its own.
+        # Several servers on one host each name their own.
         self.cookie_name = f"remit_{gate.log.record(1)[0].hash[:8]}"
         self.rate = Rate(limits.requests_per_minute)
         loopback = (f"http://{name}:{port}" for name in LOOPBACK_NAMES)
@@ -48,6 +51,8 @@ class Site:
             return self.routes.add(route.method, route.path, route.handle)
 
         def guarded(request: Request) -> Response:
+            if route.method == "GET" and request.headers.keys().isdisjoint(CREDENTIAL_HEADERS):
+                self._leave_to_the_console(request)
             caller = self.caller(request)
             try:
                 self.gate.admit(caller, desk, route.effect)
@@ -81,15 +86,21 @@ class Site:
         return caller
 
     def signed_in(self, request: Request, counted: bool = True) -> Caller:
-        caller = self.gate.people.authenticate(self.cookie(request), "cookie")
-        if not caller:
+        caller = self.visitor(request)
+        if not (caller and self.proves(request.headers.get(KEY_HEADER, ""), request)):
             raise HttpError(401, "Sign in first.")
-        # Browsers name the Origin of every such request, and `__call__` has checked it.
-        if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
-            raise HttpError(403, "A signed-in request must name its Origin.")
         if counted:
             self.rate.spend(caller.credential)
         return caller
+
+    def visitor(self, request: Request) -> Caller | None:
+        """Whose cookie this is. That is enough to be sent a page, and not to read or to act."""
+        return self.gate.people.authenticate(self.cookie(request), "cookie")
+
+    def proves(self, key: str, request: Request) -> bool:
+        """A browser sends its cookie to every port of a host, so any other server there may have
+        it. The key is kept where only this site's own pages can read it."""
+        return cookie_for(key) == self.cookie(request)
 
     def cookie(self, request: Request) -> str:
         pairs = (
@@ -97,10 +108,21 @@ class Site:
         )
         return next((value for name, _, value in pairs if name == self.cookie_name), "")
 
+    def _leave_to_the_console(self, request: Request) -> None:
+        """A link that a browser opens comes with no key. The console's script adds it."""
+        if "text/html" in request.headers.get("accept", "") or self.visitor(request):
+            wanted = urlencode({"download": f"{request.path}?{request.query}"})
+            raise HttpError(303, "Open this in the console.", (("Location", f"/?{wanted}"),))
+
     def _lists(self, caller: Caller, desk: str, effect: Effect) -> bool:
         if not caller.person:  # a platform that reads the whole list, and may call nothing
             return True
         return self.gate.reaches(caller, desk) and (effect == "read" or not caller.read_only)
+
+
+def cookie_for(key: str) -> str:
+    """A sign-in's cookie is the hash of its key, so it checks the key and cannot give it away."""
+    return f"rmt_{hashlib.sha256(key.encode()).hexdigest()}"
 
 
 def bearer_token(request: Request) -> str:

@@ -5,7 +5,7 @@ import { cardFrame, wishes } from "./frames.js";
 import { addOpened, arrive, home, say } from "./home.js";
 import { icon } from "./icons.js";
 import { needsCount } from "./needs.js";
-import { callTool, live, session } from "./server.js";
+import { callTool, download, live, session } from "./server.js";
 import { soundButton } from "./speech.js";
 
 // Each view is a module whose `view(page, signal)` fills the page, and is loaded when first shown.
@@ -42,17 +42,7 @@ wishes.show = async (name, args, words) => {
   const answer = await callTool(name, args, words, !home.hidden);
   if (answer.result.isError) throw new Error(answer.speech);
   if (!home.hidden) return addOpened(answer);
-  const close = h(
-    "button.round",
-    { "aria-label": "Close", onclick: () => dialog.close() },
-    icon("close"),
-  );
-  fill(
-    dialog,
-    h("div.spread", h("p.speech", answer.speech), close),
-    answer.cards.map((card) => cardFrame(card)),
-  );
-  if (!dialog.open) dialog.showModal();
+  show(answer.speech, answer.cards.map((card) => cardFrame(card)));
 };
 
 addEventListener("popstate", route);
@@ -66,14 +56,27 @@ dialog.addEventListener("click", ({ target }) => target === dialog && dialog.clo
 live.addEventListener("connection", ({ detail: connected }) => {
   fill(document.querySelector(".offline"), !connected && "Remit cannot be reached. Trying again…");
 });
+const wanted = new URLSearchParams(location.search).get("download"); // a link opened from outside
+if (wanted) history.replaceState(null, "", "/");
 route();
+if (wanted) go(wanted);
 performance.mark("usable");
+
+function show(words, content) {
+  const close = h(
+    "button.round",
+    { "aria-label": "Close", onclick: () => dialog.close() },
+    icon("close"),
+  );
+  fill(dialog, h("div.spread", h("p.speech", words), close), content);
+  if (!dialog.open) dialog.showModal();
+}
 
 /** Open a view or a download. Links name the public address, so only their path is used. */
 function go(address) {
   const { pathname, search } = new URL(address, location);
   const url = Object.assign(new URL(location.origin), { pathname, search });
-  if (!isView(url)) return h("a", { href: url, download: true }).click();
+  if (!isView(url)) return download(url).catch((error) => show("", failure(error)));
   if (url.href !== location.href) history.pushState(null, "", url);
   route();
   if (home.hidden) main.focus();

@@ -1,8 +1,10 @@
 // Everything that the console asks of the server, and the signal that something has changed.
+import { key } from "./key.js";
 
 const RETRY_MS = 1500;
 const CHANGES_MS_MIN = 1000; // a burst of records is one change
 const TRACED_MAX = 200;
+const SAVING_MS = 60_000; // that a download is kept for the browser to save
 
 /** The turns and clicks of this page, oldest first, each with the MCP calls that it made. */
 export const traced = [];
@@ -52,14 +54,29 @@ export function onChange(update, signal) {
   live.addEventListener("change", () => Promise.resolve(update()).catch(() => {}), { signal });
 }
 
+/** Save what this server has at a path, under the name that it gives. */
+export async function download(path) {
+  const reply = await send(path, {});
+  const name = /filename="([^"]*)"/.exec(reply.headers.get("Content-Disposition"))?.[1] ?? "";
+  const href = URL.createObjectURL(await reply.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
+}
+
 async function request(path, options) {
-  const reply = await fetch(path, options).catch(() => {
+  return (await send(path, options)).json();
+}
+
+async function send(path, options) {
+  const headers = { ...options.headers, "Remit-Key": key() };
+  const reply = await fetch(path, { ...options, headers, mode: "same-origin" }).catch(() => {
     throw new Error("Remit cannot be reached. Is the server running?");
   });
-  if (reply.status === 401) location.reload(); // signed out: the server's page says what to do
+  if (reply.ok) return reply;
+  const next = location.pathname + location.search;
+  if (reply.status === 401) location.replace(`/signin?${new URLSearchParams({ next })}`);
   const body = await reply.json().catch(() => ({ error: `The server answered ${reply.status}.` }));
-  if (!reply.ok) throw new Error(body.error);
-  return body;
+  throw new Error(body.error);
 }
 
 let source, retry, pause, missed;

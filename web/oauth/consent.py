@@ -1,7 +1,7 @@
 """The consent page: a signed-in person chooses what an app may do for them, and for how long.
 
 The form posts to its own URL, so the request is checked afresh and nothing is kept meanwhile.
-The door's Origin check keeps any other site from posting it.
+It carries the sign-in's key, which keeps any other site or program from posting it.
 """
 
 import re
@@ -33,9 +33,10 @@ def _authorize(issuer: Issuer, request: Request, form: list[tuple[str, str]] | N
         client, asked = _request(issuer, request)
     except Refused as refused:  # there is nowhere safe to send this
         return _cannot_link(refused)
-    if signin.visitor(issuer.site, request) is None:
-        return signin.asked(issuer.site, request)
-    person = issuer.site.signed_in(request, counted=False)
+    site, key = issuer.site, dict(form or ()).get("key", "")
+    person = site.visitor(request)
+    if not (person and (form is None or site.proves(key, request))):
+        return signin.asked(site, request)
     try:
         _check(issuer, asked)
     except Refused as refused:
@@ -103,7 +104,7 @@ def _page(
     access = "read" if "read" in scopes and "propose" not in scopes else "propose"
     unchecked = "" if client.by_hand else " The app chose its own name, so check that address."
     warning = f'<p class="note warn" role="alert">{fault}</p>' if fault else ""
-    body = f"""<form method="post" class="stack">
+    body = f"""<form method="post" class="stack"><input type="hidden" name="key">
 <p><strong>{name}</strong> asks to act as the assistant of {escape(person.person)}.
 It can never approve anything or loosen a limit.</p>
 <p class="note">You will be sent to <strong>{escape(url.netloc)}</strong>.{unchecked}</p>{warning}
