@@ -29,11 +29,14 @@ class LogFile:
         self._path = path
         self._file = open(path, "a+b", buffering=0, opener=private)  # noqa: SIM115
         self._reader = open(path, "rb", buffering=0)  # noqa: SIM115
-        self._reading = threading.Lock()
-        self._flushing, self._idle = False, threading.Condition(threading.Lock())
+        self._reading, self._writing = threading.Lock(), threading.Lock()
+        self._turn = threading.Lock()  # guards the batch, and both queues of sleepers
+        self._in_batch = threading.Condition(self._turn)
+        self._in_next = threading.Condition(self._turn)
         self._ends = array("Q", [0])  # where each durable line ends; line 0 is empty
         self._digest = hashlib.sha256()  # of the durable lines
         self._waiting: dict[int, bytes] = {}
+        self._batch: dict[int, bytes] = {}  # those of them that are being written
         self.failure = ""
         # What a killed writer left in the page cache is about to be believed.
         flush(self._file.fileno())
@@ -66,26 +69,29 @@ class LogFile:
         self._waiting[seq] = line
 
     def sync(self, seq: int) -> None:
-        """Whoever finds the disk idle writes for everyone. The rest wait, and may find it done."""
+        """Whoever finds the disk idle writes for everyone. The rest sleep through it."""
         while seq >= len(self._ends):
-            with self._idle:
-                while self._flushing and seq >= len(self._ends):
-                    self._idle.wait()
+            with self._turn:
+                while self._batch and seq >= len(self._ends):
+                    (self._in_batch if seq in self._batch else self._in_next).wait()
                 if seq < len(self._ends):
                     return
                 if self.failure:
+                    self._in_next.notify_all()
                     raise Unwritable(self.failure)
-                self._flushing = True
+                self._batch = self._waiting.copy()
+                self._in_batch, self._in_next = self._in_next, self._in_batch
             try:
-                self._write_waiting()
+                with self._writing:
+                    self._write_batch()
             finally:
-                with self._idle:
-                    self._flushing = False
-                    self._idle.notify_all()
+                with self._turn:
+                    self._batch = {}
+                    self._in_batch.notify_all()
+                    self._in_next.notify()  # just one, to write for the others
 
     def bookmark(self, seq: int) -> dict[str, Any]:
-        with self._idle:
-            self._idle.wait_for(lambda: not self._flushing)
+        with self._writing:
             return {"sha256": self._digest.hexdigest(), "ends": b64encode(self._ends).decode()}
 
     def resume(self, bookmark: dict[str, Any]) -> bool:
@@ -102,15 +108,15 @@ class LogFile:
         return True
 
     def close(self) -> None:
-        with self._idle, self._reading:
-            self._idle.wait_for(lambda: not self._flushing)
+        with self._writing, self._reading:
             self.failure = "Remit is stopping"
             self._file.close()
             self._reader.close()
 
-    def _write_waiting(self) -> None:
-        batch = self._waiting.copy()
-        content = b"".join(batch.values())
+    def _write_batch(self) -> None:
+        if self.failure:
+            return
+        content = b"".join(self._batch.values())
         try:
             self._write(content)
         except OSError as error:
@@ -122,7 +128,7 @@ class LogFile:
                 self._file.truncate(self._ends[-1])
             return
         self._digest.update(content)
-        for seq, line in batch.items():
+        for seq, line in self._batch.items():
             self._ends.append(self._ends[-1] + len(line))
             del self._waiting[seq]
 
