@@ -98,15 +98,10 @@ def serving(
             listen(options if port is None else replace(options, port=port))
         )
         gate.url = address(options, server.server_port)
-        site = Site(gate, config, limits, server.server_port)
         stack.callback(gate.log.close)
         models.configured(config.sections, config.environment)  # a mistake shows at the start
         open_desks(gate, config, options, stack)
-        for desk in gate.desks.values():
-            for offers in desk.offers:
-                site.catalog.add(offers, desk.name)
-            for route in desk.routes:
-                site.add(desk.name, route)
+        site = Site(gate, config, limits, server.server_port)
         for part in (mcp, console, local):
             part.mount(site)
         server.handle = health.Watched(site)

@@ -24,10 +24,10 @@ import time
 from pathlib import Path
 
 from client import Client
-from tests.phone_support import Services, listening
+from tests.phone_support import Services
 from tests.standin_aws import SILENCE
 from tests.standin_twilio import FRAME_BYTES, KEYS
-from tests.support import ROOT
+from tests.support import ROOT, listening
 
 CALLS = 20
 FRAME_SECONDS = 0.02

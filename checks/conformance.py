@@ -11,8 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from checks import conformance_server
 from client import LEGACY, MODERN
-from tests import conformance_server
 
 LOOPBACK = Path(__file__).with_name("loopback.cjs").resolve()
 DRIVER = f"{sys.executable} -m checks.conformance_client"

@@ -29,8 +29,9 @@ from calls.phone.options import VOICES, Account, PhoneOptions
 from calls.phone.polly import Polly
 from calls.phone.twilio import STATUS_EVENTS, Twilio, is_signed
 from tests import standin_twilio, test_phone_lines
-from tests.phone_support import MOBILE, SHOP, PhoneCase, listening
+from tests.phone_support import MOBILE, SHOP, PhoneCase
 from tests.standin_twilio import NUMBER, SID, TOKEN
+from tests.support import listening
 from wire import websocket
 from wire.aws import BotoSigner, NotSigned
 from wire.fetch import FetchError

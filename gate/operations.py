@@ -11,6 +11,7 @@ from policy import Commitment, Rule, Verdict
 # Open operations hold their amount and kept ones have spent it. Freed ones count for nothing.
 Phase = Literal["open", "kept", "freed"]
 Moves = Mapping[tuple[str, str], str]
+DEMO = "Demo only, nothing real happened: "  # how every answer about a demo write starts
 
 
 class Operation(NamedTuple):

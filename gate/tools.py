@@ -1,19 +1,20 @@
 """The gate's own tools, and the guard that stands before every tool of every desk."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Annotated, Any, NotRequired, TypedDict, TypeVar
 
 from audit import Record
 from gate import decisions
 from gate.callers import ROLES, Caller
 from gate.desk import Desk, Notice
-from gate.operations import Operation, first_seq, iso
+from gate.operations import DEMO, Operation, first_seq, iso
 from gate.road import Answer, Gate
 from gate.rulebook import RULES
 from gate.settings import SETTINGS
 from gate.settings_tools import SETTINGS_OF_THE_GATE, SettingsTools
 from money import Money
-from protocol.catalog import Effect, ToolError, tool
+from protocol.catalog import Catalog, Effect, ToolError, tool
 from protocol.schema import Invalid
 from storage import Unwritable
 
@@ -75,6 +76,21 @@ def open_desk(gate: Gate) -> Desk:
         offers=[GateTools(gate), SettingsTools(gate)],
         settings=SETTINGS_OF_THE_GATE,
     )
+
+
+def catalog_of(gate: Gate) -> Catalog:
+    """What the installed desks offer, each behind the guard."""
+
+    def lists(caller: Caller, desk: str, effect: Effect) -> bool:
+        if not caller.person:  # a platform that reads the whole list, and may call nothing
+            return True
+        return gate.reaches(caller, desk) and (effect == "read" or not caller.read_only)
+
+    catalog = Catalog(partial(guard, gate), lists)
+    for desk in gate.desks.values():
+        for offers in desk.offers:
+            catalog.add(offers, desk.name)
+    return catalog
 
 
 def guard(gate: Gate, caller: Caller, desk: str, effect: Effect, run: Callable[[], T]) -> T:
@@ -164,7 +180,7 @@ class GateTools:
             outcome += f": {operation.verdict.reasons[0].rstrip('.')}"
         elif "waits_for" in result:
             outcome = f"it still waits for {decisions.titles(result['waits_for'])}"
-        opening = "Demo only, nothing real happened: your" if operation.demo else "Your"
+        opening = f"{DEMO}your" if operation.demo else "Your"
         return {"summary": f"{opening} answer is recorded, and {outcome}.", **result}
 
     @tool("read", card="waiting")

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Annotated, NotRequired, TypedDict, get_args
 
 from gate.callers import Caller
+from gate.operations import DEMO
 from gate.road import Gate
 from money import Money
 from payments import nigeria, orders, statement, telling
@@ -265,7 +266,7 @@ class OverviewTools:
         return {**self.list_recipients(caller), "summary": summary, "receipt": receipt}
 
     def _written(self, sentence: str) -> str:
-        return telling.DEMO * self._registry.all_sandboxes() + sentence
+        return DEMO * self._registry.all_sandboxes() + sentence
 
     def _offering(self, capability: Capability) -> Offering:
         (words, names, _), (least, most) = OFFERED[capability], self._registry.bounds(capability)

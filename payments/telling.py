@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NotRequired, TypedDict
 
 from gate.callers import Caller
-from gate.operations import Operation, Shown, first_seq, iso
+from gate.operations import DEMO, Operation, Shown, first_seq, iso
 from gate.road import Gate
 from gate.tools import Standing, standing
 from money import Money
@@ -12,8 +12,6 @@ from payments import nigeria
 from payments.nigeria import ELECTRICITY, TV
 from payments.payment import CURRENCY, fee_of, said
 from payments.vault import Private, Vault
-
-DEMO = "Demo only, nothing real happened: "
 
 # What is said of a payment, by its status. `{why}` is the last thing that the record holds.
 SENTENCES = {

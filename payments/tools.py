@@ -5,14 +5,14 @@ from itertools import islice
 from typing import Annotated, Any, Literal
 
 from gate.callers import Caller, NeedsPerson
-from gate.operations import Operation
+from gate.operations import DEMO, Operation
 from gate.road import Gate
 from payments import nigeria
 from payments.orders import Asked
 from payments.payment import KIND, Capability, MeterType
 from payments.reconciler import Reconciler
 from payments.teller import RECENT_PAYMENTS, Teller
-from payments.telling import DEMO, Telling, Told
+from payments.telling import Telling, Told
 from payments.vault import Vault
 from protocol.catalog import ToolError, tool
 

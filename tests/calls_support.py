@@ -12,7 +12,6 @@ from gate.callers import SERVER, Caller, with_implied
 from gate.log import Log
 from gate.road import Gate
 from models.chat import Model
-from protocol.catalog import Catalog
 from storage.items import Items
 from tests.support import Clock
 
@@ -77,11 +76,9 @@ class Office:
         self.gate = gate = Gate(log, Items(self.shelf), self._random.randbytes, "http://remit")
         self.parts = Parts(gate, self._model, demo=True)
         self.parts.board.spawn = lambda work: work()
-        self.catalog = Catalog(lambda *request: tools.guard(gate, *request))
         for desk in (tools.open_desk(gate), self.parts.demo_desk()):
             gate.install(desk)
-            for offers in desk.offers:
-                self.catalog.add(offers, desk.name)
+        self.catalog = tools.catalog_of(gate)
 
     def use(self, caller, tool, /, **arguments):
         return self.catalog.offers["tools"][tool].run(caller, arguments)

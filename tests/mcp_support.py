@@ -15,6 +15,7 @@ BOTH = {"Accept": "application/json, text/event-stream"}
 URL, FORM = {"elicitation": {"url": {}}}, {"elicitation": {}}
 TASKS = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
 ACCRUAL = {"amount": "12000", "account": "Freight", "vendor": "Test Haulage"}
+PROPOSE = {"name": "accrual_propose", "arguments": ACCRUAL}
 
 
 def request(method, params=None, id=1):

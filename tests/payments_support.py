@@ -1,18 +1,17 @@
 """The payments desk on a real gate and log, with vendors that are reached by a plain call."""
 
 import contextlib
-from functools import partial
 
 import server
 from gate.callers import Caller, with_implied
 from gate.desk import Config
-from gate.tools import guard
+from gate.tools import catalog_of
 from payments import desk
 from payments.registry import ADAPTERS, Section, open_vendors
 from payments.simulated.ledger import Ledger
 from payments.simulated.network import Direct
 from payments.vendors.vendor import Options
-from protocol.catalog import Catalog, ToolError
+from protocol.catalog import ToolError
 from protocol.schema import parse
 from tests.support import FolderCase
 
@@ -59,10 +58,7 @@ class PaymentsCase(FolderCase):
         self.desk = desk.assemble(self.gate, vendors, self.spawn)
         self.gate.install(self.desk)
         self.gate.adopt(lambda server: True)
-        self.catalog = Catalog(partial(guard, self.gate))
-        for each in self.gate.desks.values():
-            for offers in each.offers:
-                self.catalog.add(offers, each.name)
+        self.catalog = catalog_of(self.gate)
 
     def fetch(self, method, url, *rest):
         self.requests.append(url.removeprefix("http://localhost"))

@@ -11,25 +11,13 @@ from calls import line, phone
 from gate.desk import Config, Desk, OpenRoute
 from tests import standin_aws, standin_twilio
 from tests.standin_twilio import KEYS, NUMBER, PATIENCE_SECONDS
-from tests.support import FolderCase, ServerCase
+from tests.support import FolderCase, ServerCase, listening
 from tests.toy_desk import person
 from wire.messages import Response
 from wire.routes import Routes
-from wire.serve import Server
 
 SHOP, MOBILE = "+14155550123", "+14155550199"
 MIA = person("mia", "member")
-
-
-@contextlib.contextmanager
-def listening(handle=None):
-    with Server("127.0.0.1", 0) as listener:
-        listener.handle, listener.url = handle, f"http://127.0.0.1:{listener.server_port}"
-        listener.start()
-        try:
-            yield listener
-        finally:
-            listener.stop()
 
 
 class Services:

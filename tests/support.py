@@ -10,6 +10,7 @@ import server
 from gate.desk import Config
 from web import local
 from wire.fetch import fetch
+from wire.serve import Server
 
 ROOT = Path(__file__).parent.parent
 
@@ -20,6 +21,17 @@ class Clock:
 
     def __call__(self):
         return self.now
+
+
+@contextlib.contextmanager
+def listening(handle=None):
+    with Server("127.0.0.1", 0) as listener:
+        listener.handle, listener.url = handle, f"http://127.0.0.1:{listener.server_port}"
+        listener.start()
+        try:
+            yield listener
+        finally:
+            listener.stop()
 
 
 class FolderCase(unittest.TestCase):

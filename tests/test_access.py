@@ -8,7 +8,7 @@ import re
 import host
 from gate.callers import ROLES
 from tests.mcp_support import browser
-from tests.support import ServerCase
+from tests.phone_support import WholeCase
 from wire.fetch import fetch
 
 EVERYONE, BOOKS, OWN = set(ROLES), {"controller", "cfo", "owner"}, {"member", "owner"}
@@ -44,6 +44,7 @@ PUBLIC = re.compile(
     r"GET /(|books|payments|calls|log|trace|settings)|GET /(decisions|cards|static)/.*"
     r"|GET /\.well-known/.*"
     r"|\w+ /(signin|invitation|oauth/.*|payments/webhooks/.*)"
+    r"|POST /phone/(incoming|status|script|recorded).*|GET /phone/stream/.*"
     r"|(GET|DELETE) /mcp"
 )
 # The roles, and the credentials of theirs that get in.
@@ -54,6 +55,7 @@ ROUTES = {
     "GET /books/exports/{id}": (BOOKS, ANY),
     "GET /books/pack/{period}": (BOOKS, ANY),
     "GET /payments/statement.csv": (OWN, ANY),
+    "GET /phone/recordings/{call}": (OWN, PERSON),
     "GET /metrics": ({"owner"}, BEARER),
     "GET /console/events": (EVERYONE, "browser cookie guess"),
     "POST /local": (set(), ""),
@@ -78,7 +80,7 @@ BODIES = {
 PHONE = "08031234567"
 
 
-class Access(ServerCase):
+class Access(WholeCase):
     def setUp(self):
         super().setUp()
         self.start(environment={"SOME_API_KEY": "hunter2hunter2"})
@@ -110,6 +112,7 @@ class Access(ServerCase):
         self.assertEqual(self.gate.operation(waiting).status, "pending")
 
     def test_every_route_with_every_credential(self):
+        self.serve({"server": {"demos": True}})  # with a phone, which has routes of its own
         served = {f"{m} {path}" for path, ms in self.site.routes.handlers.items() for m in ms}
         self.assertEqual({route for route in served if not PUBLIC.fullmatch(route)}, set(ROUTES))
         for role in ROLES:

@@ -83,7 +83,7 @@ class Files(unittest.TestCase):
                 read(SHEET.replace(old, new))
 
     def test_a_damaged_file_is_read_or_refused(self):
-        chance = random.Random(3)
+        chance, whole = random.Random(3), 0
         for _ in range(400):
             content = bytearray(chance.choice((SHEET, TOML, RESAVED)))
             for _ in range(chance.randint(1, 4)):
@@ -91,6 +91,8 @@ class Files(unittest.TestCase):
                 content[at : at + chance.randint(0, 9)] = chance.choices(b',;"\n[]=-9.x\xff', k=2)
             with contextlib.suppress(Unreadable):
                 self.assertTrue(read(bytes(content)))
+                whole += 1
+        self.assertGreater(whole, 20)
 
 
 class Running(BooksCase):

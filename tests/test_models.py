@@ -6,8 +6,8 @@ import unittest
 import models
 from models.chat import ModelError, Said, Tool, ToolCall, ToolResult
 from protocol.schema import Invalid
+from tests.support import listening
 from wire.messages import json_response
-from wire.serve import Server
 
 KEYS = {"ANTHROPIC_API_KEY": "key-anthropic", "AWS_BEARER_TOKEN_BEDROCK": "key-bedrock"}
 TOOL = Tool("add", "Adds.", {"type": "object"})
@@ -52,11 +52,7 @@ PATHS = {
 
 class Providers(unittest.TestCase):
     def setUp(self):
-        self.requests, server = [], Server("127.0.0.1", 0)
-        server.handle = self.handle
-        server.start()
-        self.addCleanup(server.stop)
-        self.url = f"http://127.0.0.1:{server.server_port}"
+        self.requests, self.url = [], self.enterContext(listening(self.handle)).url
 
     def handle(self, request):
         self.requests.append(request)

@@ -12,11 +12,9 @@ from protocol import http, listing
 from protocol.catalog import Catalog, tool
 from protocol.dispatch import About, Dispatcher
 from protocol.exchange import LEGACY, MODERN, VERSION, VERSIONS, Peer
-from tests.mcp_support import ACCRUAL, FORM, TASKS, URL, McpCase, modern, request
+from tests.mcp_support import ACCRUAL, FORM, PROPOSE, TASKS, URL, McpCase, modern, request
 from tests.support import ROOT, FolderCase
 from web.options import ServerOptions
-
-PROPOSE = {"name": "accrual_propose", "arguments": ACCRUAL}
 
 
 class BadInput(McpCase):

@@ -6,11 +6,10 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 from protocol.exchange import LEGACY, MODERN
-from tests.mcp_support import ACCRUAL, FORM, URL, McpCase, modern, request
+from tests.mcp_support import ACCRUAL, FORM, PROPOSE, URL, McpCase, modern, request
 
 LISTS = ("tools/list", "resources/list", "resources/templates/list", "prompts/list")
 OPTIONAL_ARGUMENTS_MAX = 24  # of a strict request to Bedrock
-PROPOSE = {"name": "accrual_propose", "arguments": ACCRUAL}
 TYPES = {"object": dict, "array": list, "string": str, "boolean": bool, "integer": int}
 TYPES["null"] = type(None)
 

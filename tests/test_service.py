@@ -6,8 +6,7 @@ import queue
 
 import config
 from protocol.schema import Invalid
-from tests.phone_support import listening
-from tests.support import ServerCase
+from tests.support import ServerCase, listening
 from wire.fetch import fetch
 from wire.messages import Response
 

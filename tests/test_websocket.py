@@ -5,8 +5,8 @@ import struct
 import unittest
 
 from calls.phone import eventstream, media, transcribe
-from tests.phone_support import listening
 from tests.standin_aws import mu_law
+from tests.support import listening
 from wire import websocket
 from wire.fetch import fetch
 from wire.websocket import MESSAGE_BYTES_MAX, WebSocket

@@ -5,6 +5,7 @@ import threading
 import unittest
 from unittest import mock
 
+from tests.support import listening
 from wire import serve
 from wire.fetch import NoReply, NotSent, fetch
 from wire.messages import Response
@@ -15,17 +16,15 @@ CHUNKED = b"POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 class WireCase(unittest.TestCase):
     def setUp(self):
-        self.server, routes = serve.Server("127.0.0.1", 0), Routes()
+        routes = Routes()
         self.entered, self.released = threading.Event(), threading.Event()
         routes.add("POST", "/echo", lambda request: Response(200, request.body))
         routes.add("GET", "/name/{name}", lambda r: Response(200, r.parts["name"].encode()))
         routes.add("GET", "/stream", lambda request: Response(200, stream=[b"a", b"", b"bc"]))
         routes.add("GET", "/slow", self.slow)
-        self.server.handle = routes
-        self.server.start()
-        self.addCleanup(self.server.stop)
+        self.server = self.enterContext(listening(routes))
         self.addCleanup(self.released.set)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        self.url = self.server.url
 
     def slow(self, request):
         self.entered.set()

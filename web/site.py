@@ -7,8 +7,8 @@ from urllib.parse import urlencode, urlsplit
 from gate.callers import Caller
 from gate.desk import Config, OpenRoute, Route
 from gate.road import Gate
-from gate.tools import guard
-from protocol.catalog import Catalog, Effect, ToolError
+from gate.tools import catalog_of, guard
+from protocol.catalog import ToolError
 from web.options import Limits, ServerOptions
 from web.rate import Rate
 from wire.messages import HttpError, Request, Response
@@ -25,7 +25,7 @@ class Site:
         self.options = ServerOptions.of(config)
         self.local_url = self.options.local_url(port)
         self.routes = Routes()
-        self.catalog = Catalog(partial(guard, gate), self._lists)
+        self.catalog = catalog_of(gate)
         self.uploads: dict[str, int] = {}  # paths that take a larger body, and its limit in bytes
         # Several servers on one host each name their own.
         self.cookie_name = f"remit_{gate.log.record(1)[0].hash[:8]}"
@@ -33,6 +33,9 @@ class Site:
         loopback = (f"http://{name}:{port}" for name in LOOPBACK_NAMES)
         self.origins = {*loopback, self.local_url.lower(), gate.url.lower()}
         self._names = {_without_port(urlsplit(origin).netloc) for origin in self.origins}
+        for desk in gate.desks.values():
+            for route in desk.routes:
+                self._add(desk.name, route)
 
     def __call__(self, request: Request) -> Response:
         host = request.headers.get("host", "").lower()
@@ -46,7 +49,7 @@ class Site:
         self.gate.log.catch_up()
         return self.routes(request)
 
-    def add(self, desk: str, route: Route | OpenRoute) -> None:
+    def _add(self, desk: str, route: Route | OpenRoute) -> None:
         if isinstance(route, OpenRoute):
             return self.routes.add(route.method, route.path, route.handle)
 
@@ -113,11 +116,6 @@ class Site:
         if "text/html" in request.headers.get("accept", "") or self.visitor(request):
             wanted = urlencode({"download": f"{request.path}?{request.query}"})
             raise HttpError(303, "Open this in the console.", (("Location", f"/?{wanted}"),))
-
-    def _lists(self, caller: Caller, desk: str, effect: Effect) -> bool:
-        if not caller.person:  # a platform that reads the whole list, and may call nothing
-            return True
-        return self.gate.reaches(caller, desk) and (effect == "read" or not caller.read_only)
 
 
 def cookie_for(key: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from gate.callers import Caller
-from gate.operations import Operation, iso
+from gate.operations import DEMO, Operation, iso
 from gate.road import Gate
 from gate.tools import decision, guard, standing
 from protocol.catalog import Catalog, ToolError, resource
@@ -93,5 +93,5 @@ class Operations:
             with contextlib.suppress(ToolError):
                 report |= self._tools[shown.tool].run(caller, {"id": operation.id})
         if operation.demo and not report["summary"].startswith("Demo only"):
-            report["summary"] = f"Demo only, nothing real happened: {report['summary']}"
+            report["summary"] = DEMO + report["summary"]
         return report

@@ -11,6 +11,11 @@ from wire.messages import HttpError, Request, Response
 
 TABLE = "calls.recordings"  # by errand: whose it is, and its digest unless it was erased
 PATH = "/phone/recordings/{call}"
+AUDIO = (
+    ("Content-Type", "audio/mpeg"),
+    ("Content-Disposition", 'attachment; filename="recording.mp3"'),
+    ("Cache-Control", "no-store"),
+)
 
 
 class Recordings:
@@ -58,4 +63,4 @@ class Recordings:
         audio = entry and entry["person"] == caller.person and self._gate.items.get(entry["digest"])
         if not audio:
             raise HttpError(404, "There is no such recording.")
-        return Response(200, audio, (("Content-Type", "audio/mpeg"), ("Cache-Control", "no-store")))
+        return Response(200, audio, AUDIO)
