@@ -48,11 +48,19 @@ class Jobs:
 
     def live(self, caller: Caller, id: str | None) -> Call:
         errand = self.find(caller, id, "calling")
-        if call := self._board.calls.get(errand.id):
+        if call := self.held(errand.id):
             return call
-        if errand.status == "calling":
-            raise ToolError("Another server holds that call. Try again.")
-        raise ToolError(f"That call is not in progress: it is {errand.status}.")
+        status = self._gate.operation(errand.id).status
+        raise ToolError(f"That call is not in progress: it is {status}.")
+
+    def held(self, id: str) -> Call | None:
+        """None if the errand is in no call, perhaps since this very instant."""
+        call, errand = self._board.calls.get(id), self._gate.operation(id)
+        if call or errand.status != "calling":
+            return call
+        if errand.server == self._gate.server:
+            raise ToolError("That call is only just starting. Try again.")
+        raise ToolError("Another server holds that call. Try again.")
 
     def job(self, caller: Caller, id: str) -> views.Job:
         call = self._board.calls.get(id)

@@ -304,12 +304,13 @@ class Switchboard:
             self._memory.save(errand.id, story, "noted", detail)
             return
         status = ENDINGS[conversation.ending].status
-        del self.calls[errand.id]
         if status in ("message", "needs_you"):
             self._memory.notice(errand, status, self._gate.log.now())
         else:
             self._memory.remind(errand, call.brief, story)
         self._memory.save(errand.id, story, status, {**detail, "ending": conversation.ending})
+        if self.calls.get(errand.id) is call:  # unless a callback has taken its place already
+            del self.calls[errand.id]
 
     def _sweep(self) -> None:
         """Let old drafts and callbacks lapse, and close the decisions of calls that are over."""

@@ -143,7 +143,8 @@ class CallTools:
         its reminder or message."""
         errand = self._jobs.find(caller, id, "calling")
         if errand.status == "calling":
-            self._board.post(self._jobs.live(caller, errand.id), Order("cancel"))
+            if call := self._jobs.held(errand.id):
+                self._board.post(call, Order("cancel"))
         elif errand.status in ("draft", *AWAITING):
             self._close_draft(errand, "cancelled")
         else:

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import get_args
 
-from calls import personas, wording
+from calls import line, personas, wording
 from calls.mandate import Mandate, Offer, Option
 from calls.speaking import vet
 from language import grammar
@@ -263,6 +263,21 @@ class Scenes(CallCase):
         self.assertEqual((self.office.shelf, self.job["transcript"]), ({}, []))
         self.assertEqual(self.job["agreed"], agreed)
         self.assertNotIn("Jo Park", self.office.log_text)
+
+
+class Ending(CallCase):
+    def test_a_cancel_that_comes_while_the_end_is_being_recorded_is_no_error(self):
+        self.talk()
+        memory, answers = self.office.parts.board._memory, []
+        save = memory.save
+
+        def cancel_first(*story):
+            answers.append(self.office.use(PERSON, "cancel_job", id=self.id)["id"])
+            save(*story)
+
+        memory.save = cancel_first
+        self.far.report(line.Ended())
+        self.assertEqual((answers, self.job["status"]), ([self.id], "unresolved"))
 
 
 class AsATask(McpCase):
