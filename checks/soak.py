@@ -16,6 +16,7 @@ from client import Client
 MEMORY_BYTES_MAX = 8 << 30  # of address space, most of it the threads' untouched stacks
 GROWTH_BYTES_PER_RECORD_MAX = 400
 CACHES_MEGABYTES = 60
+ERRAND = "Call Streamly Plus and cancel my subscription"
 
 
 def measure(pid):
@@ -24,6 +25,13 @@ def measure(pid):
         int(re.search(rf"{name}:\s*(\d+)", status)[1]) for name in ("Threads", "VmRSS")
     )
     return threads, len(list(Path(f"/proc/{pid}/fd").iterdir())), kilobytes / 1024
+
+
+def promptly(client, tool, **arguments):
+    began, result = time.monotonic(), client.call(tool, arguments)
+    if result.get("isError") or time.monotonic() > began + 5:
+        raise SystemExit(f"{tool} was starved or failed: {result}")
+    return result["structuredContent"]
 
 
 def busy_minute(work, url, client):
@@ -35,10 +43,11 @@ def busy_minute(work, url, client):
         until = time.monotonic() + 55
         while time.monotonic() < until:
             for tool in ("morning_briefing", "audit_trail", "list_waiting", "list_transactions"):
-                began, result = time.monotonic(), client.call(tool)
-                if result.get("isError") or time.monotonic() > began + 5:
-                    raise SystemExit(f"{tool} was starved or failed: {result}")
+                promptly(client, tool)
+            errand = promptly(client, "draft_task", request=ERRAND)["id"]
+            promptly(client, "start_task", id=errand)
             time.sleep(0.5)
+            promptly(client, "cancel_job", id=errand)
     time.sleep(5)
 
 
@@ -47,7 +56,8 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=int, default=60)
     minutes = parser.parse_args().minutes
     with tempfile.TemporaryDirectory() as folder:
-        work, cap = Workload(folder, naira_a_day=10**9), (MEMORY_BYTES_MAX, MEMORY_BYTES_MAX)
+        work = Workload(folder, 10**9, "[server]\ndemos = true\n")  # for the calls
+        cap = (MEMORY_BYTES_MAX, MEMORY_BYTES_MAX)
         process, url = work.serve(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, cap))
         with process, contextlib.ExitStack() as stack:
             stack.callback(process.terminate)
