@@ -25,7 +25,7 @@ from payments.registry import ADAPTERS, Section, open_vendors
 from payments.simulated.ledger import Fault, Ledger
 from payments.simulated.network import Direct
 from payments.vendors.vendor import Options
-from protocol.catalog import Catalog, ToolError
+from protocol.catalog import ToolError
 from simulator.disk import Crash, Disk, Shelf
 from simulator.judge import Judge
 from simulator.judge.stories import Broken
@@ -117,17 +117,14 @@ class Machine:
         log.lock = Crossing(self._race)  # type: ignore[assignment]
         gate = self.gate = Gate(log, Items(self._items), self.chance.randbytes, "http://remit")
         vendors = open_vendors(VENDORS, KEYS, self._fetch, log.now)
-        self.catalog = Catalog(partial(tools.guard, gate))
         for open_desk in (
             tools.open_desk,
             partial(books.open_desk, config=BOOKS, demo=False),
             partial(payments.assemble, vendors=vendors, spawn=self._spawn),
             self._calls_desk,
         ):
-            desk = open_desk(gate)
-            gate.install(desk)
-            for offers in desk.offers:
-                self.catalog.add(offers, desk.name)
+            gate.install(open_desk(gate))
+        self.catalog = tools.catalog_of(gate)
         for person in ROLES:
             if not gate.people.roles(person):
                 gate.people.set_roles(SERVER, person, ROLES[person])
