@@ -23,6 +23,8 @@ class Tally:
         self.seconds = (rule.hours or 0) * 3600
         self.sums: dict[str, tuple[int, int]] = {}  # (minor, operations)
         self.windows: dict[str, dict[str, list[int]]] = {}  # by operation id, [kept_at, minor]
+        # A window is added up once a second at most: (since when, minor, operations).
+        self._recent: dict[str, tuple[int, int, int]] = {}
         self._values = itemgetter("currency", *(rule.per or ("currency",)))
 
     def key(self, terms: Mapping[str, str], demo: bool) -> str:
@@ -33,16 +35,31 @@ class Tally:
     def total(self, key: str, now: int) -> tuple[int, int]:
         if key not in self.windows:
             return self.sums.get(key, NOTHING)
-        minor, operations = self.sums.get(key, NOTHING)
-        recent = [kept for at, kept in self.windows[key].values() if at > now - self.seconds]
-        return minor + sum(recent), operations + len(recent)
+        since, minor, operations = self._recent.get(key, (None, 0, 0))
+        if since != now - self.seconds:
+            since = now - self.seconds
+            recent = [kept for at, kept in self.windows[key].values() if at > since]
+            _, minor, operations = self._recent[key] = since, sum(recent), len(recent)
+        open_minor, open_operations = self.sums.get(key, NOTHING)
+        return open_minor + minor, open_operations + operations
+
+    def keep(self, key: str, operation: Operation, sign: int) -> None:
+        """Put a kept operation in its window, or with `sign` -1 take it out."""
+        at, minor = operation.kept_at or 0, operation.commitment.amount.minor
+        window = self.windows.setdefault(key, {})
+        if sign > 0:
+            window[operation.id] = [at, minor]
+        elif not window.pop(operation.id, None):
+            return
+        if (recent := self._recent.get(key)) and at > recent[0]:
+            self._recent[key] = recent[0], recent[1] + sign * minor, recent[2] + sign
 
     def counts(self, operation: Operation, terms: Mapping[str, str]) -> bool:
         automatic = operation.verdict.outcome == "allow"
         return (automatic or not self.rule.automatic_only) and self.rule.covers(terms)
 
     def forget(self, now: int) -> None:
-        horizon = now - self.seconds - CLOCK_SLACK_SECONDS
+        horizon, self._recent = now - self.seconds - CLOCK_SLACK_SECONDS, {}
         self.windows = {
             key: recent
             for key, window in self.windows.items()
@@ -131,7 +148,5 @@ def count(operation: Operation, tallies: Iterable[Tally], sign: int) -> None:
                 tally.sums[key] = earlier + minor, operations + sign
             else:
                 del tally.sums[key]
-        elif sign < 0:
-            tally.windows.get(key, {}).pop(operation.id, None)
         else:
-            tally.windows.setdefault(key, {})[operation.id] = [operation.kept_at or 0, minor]
+            tally.keep(key, operation, sign)

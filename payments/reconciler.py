@@ -36,6 +36,7 @@ class Watch:
     due: int
     asked_at: int = 0
     wanted_at: int = NEVER  # sooner than `due`, because of a webhook or a person's question
+    queued_for: str = ""  # the vendor that was too busy to be asked
 
 
 class Reconciler:
@@ -53,7 +54,8 @@ class Reconciler:
         self._discover(now)
         for id, watch in self._watched.copy().items():
             clock_went_back = now < watch.asked_at
-            if min(watch.due, watch.wanted_at) <= now or clock_went_back:
+            is_due = min(watch.due, watch.wanted_at) <= now or clock_went_back
+            if is_due and not self._is_busy(watch.queued_for):  # reading it may take the disk
                 self._consider(self._gate.operation(id), watch, now)
 
     def hurry(self, payment: Operation, seconds_apart: int = GAP_SECONDS_MIN) -> None:
@@ -103,11 +105,15 @@ class Reconciler:
                     return
                 if 0 <= now - payment.moved_at < SETTLED_GAP_SECONDS_MIN and not wanted:
                     return
-            if list(self._running.values()).count(vendor) >= LOOKUPS_AT_ONCE_MAX:
+            if self._is_busy(vendor):
+                watch.queued_for = vendor
                 return
             self._running[payment.id] = vendor
             watch.asked_at, watch.due, watch.wanted_at = now, now + _gap(payment, now), NEVER
         self._spawn(partial(self._reconcile, payment))
+
+    def _is_busy(self, vendor: str) -> bool:
+        return list(self._running.values()).count(vendor) >= LOOKUPS_AT_ONCE_MAX
 
     def _reconcile(self, payment: Operation) -> None:
         try:

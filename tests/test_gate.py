@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
@@ -10,7 +11,8 @@ from gate.callers import NeedsPerson
 from gate.desk import Desk
 from gate.settings_tools import SettingsTools
 from gate.tools import GateTools
-from policy import Rule
+from money import Money
+from policy import Commitment, Rule
 from protocol.catalog import ToolError
 from protocol.schema import Invalid, plain
 from tests.support import ROOT, ServerCase
@@ -43,6 +45,19 @@ class Limits(GateCase):
     def test_a_reversal_frees_its_amount(self):
         self.gate.move(self.deliver(self.order(100)).id, "reversed")
         self.assertEqual(self.order(100).status, "sending")
+
+    def test_totals_agree_with_a_fresh_sum_however_the_clock_moves(self):
+        chance, kept = random.Random(1), {}
+        asking = Commitment("order", Money(0, "USD"), "Acme", {"memo": ""})
+        for n in range(150):
+            self.clock.now += chance.choice((0, 0, 0, 1, 30_000, -20_000))
+            if kept and chance.random() < 0.3:
+                self.gate.move(kept.pop(chance.choice(list(kept))).id, "reversed")
+            else:
+                kept[n] = self.deliver(self.order(f"0.{chance.randrange(1, 50):02}", str(n)))
+            recent = [op for op in kept.values() if op.kept_at > self.clock.now - 86_400]
+            expected = sum(op.commitment.amount.minor for op in recent), len(recent)
+            self.assertEqual(self.gate.totals(asking, demo=False)[0][1], expected, n)
 
     def test_the_demo_never_counts_toward_real_totals(self):
         self.order(100, demo=True)
