@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from gate.redact import Redactor
 from planners import answers, phrases
+from planners.matching import is_order
 from planners.requests import tidy
 from planners.router import Plan, Router
 from planners.trace import masked
@@ -183,8 +184,8 @@ class Conversation:
                 seen.clear()  # "it" is most likely the thing just done, which needs no answer
         else:
             return None
-        if not fitting:
-            return "Nothing like that is waiting for an answer."
+        if not fitting:  # "reject the call" may be about one that is ringing
+            return None if is_order(text) else "Nothing like that is waiting for an answer."
         if len(fitting) > 1:
             self._choosing = (said, fitting[:CHOICES_MAX])
             answer["suggestions"] = ["The first one", "The second one"]
@@ -243,15 +244,15 @@ def _pending(value: Any) -> list[str]:
 
 
 def plan_only(utterance: str) -> Json:
-    if said := answers.hear(tidy(utterance)):
-        if said.answer == "counter":
-            return {
-                "tool": "answer_decision",
-                "arguments": {"answer": "counter", "counter": said.counter},
-            }
-        return {"tool": "approve_entry", "arguments": {"approve": said.answer == "accept"}}
-    plan = Router().plan(utterance[:UTTERANCE_CHARACTERS_MAX])
-    return {"tool": plan.tool, "arguments": plan.arguments}
+    utterance = utterance[:UTTERANCE_CHARACTERS_MAX]
+    text = tidy(utterance)
+    if not (said := answers.hear(text)) or is_order(text):
+        plan = Router().plan(utterance)
+        return {"tool": plan.tool, "arguments": plan.arguments}
+    if said.counter or answers.kinds(said.which) & {"offer", "mandate", "payment"}:
+        counter = {"counter": said.counter} if said.counter else {}
+        return {"tool": "answer_decision", "arguments": {"answer": said.answer} | counter}
+    return {"tool": "approve_entry", "arguments": {"approve": said.answer == "accept"}}
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -12,21 +12,32 @@ from planners.requests import ENDING, ordered, ordinal
 
 Json = dict[str, Any]
 
-WHICH = r"(?: (?:it|that|this|them)| (?:the|that|this) (?P<which>\S{1,30}?(?: \S{1,30}?){0,5}?))?"
+WHICH = (
+    r"(?: (?:it|that|this|them)| (?:the|that|this|their) (?P<which>\S{1,30}?(?: \S{1,30}?){0,5}?))?"
+)
+THE_OFFER = "(?:the|that|their) (?P<offer>offer|deal)"
+ACCEPTING = (
+    rf"(?:approved?|accept(?:ed)?|confirm|(?:sign off(?: on)?|agree to)(?= th| it)){WHICH}"
+    rf"|sign (?:it|that) off|(?:will )?take {THE_OFFER}"
+)
+DECLINING = (
+    r"(?:declined?|reject(?:ed)?|refuse|deny|turn down|say no to"
+    rf"|(?:do not|don't) (?:approve|accept)|(?:will not|won't) (?:approve|accept|pay)){WHICH}"
+    "|turn (?:it|that|them) down"
+)
 WORDS = {
-    "accept": re.compile(rf"(?:i )?(?:approved?|accept(?:ed)?|confirm){WHICH}{ENDING}", re.I),
-    "decline": re.compile(
-        rf"(?:no[\s,]+)?(?:i )?(?:declined?|reject(?:ed)?|refuse|deny"
-        rf"|(?:do not|don't) (?:approve|accept)){WHICH}{ENDING}",
-        re.I,
-    ),
+    "accept": re.compile(rf"(?:i )?(?:{ACCEPTING}){ENDING}", re.I),
+    "decline": re.compile(rf"(?:no[\s,]+)?(?:i )?(?:{DECLINING}){ENDING}", re.I),
     "counter": re.compile(r"(?:counter(?: with)?|offer them)[\s:,]+(?P<counter>.+)", re.I),
 }
 # Words that point at a decision without telling one from another.
 GENERAL = {"the", "one", "please", "for", "of", "entry", "request", "decision", "pending"}
 ONLY_AN_ORDINAL = re.compile(rf"(?:the )?\w+(?: one)?{ENDING}", re.I)
 CONTRARY = re.compile(r"\b(?:no|not|don't|neither|none|wait|stop|cancel|except)\b|\?", re.I)
-NAMES_OF_KINDS = {"fee": "offer", "charge": "offer", "call": "mandate", "transfer": "payment"}
+NAMES_OF_KINDS = {
+    "fee": "offer", "charge": "offer", "deal": "offer", "call": "mandate", "transfer": "payment",
+    "journal": "accrual", "je": "accrual",
+}  # fmt: skip
 
 
 class Said(NamedTuple):
@@ -41,8 +52,14 @@ def hear(text: str) -> Said | None:
     for answer, pattern in WORDS.items():
         if found := pattern.fullmatch(ordered(text)):
             parts = found.groupdict()
-            return Said(answer, parts.get("which") or "", parts.get("counter") or "")
+            which = parts.get("which") or parts.get("offer") or ""
+            return Said(answer, which, parts.get("counter") or "")
     return None
+
+
+def kinds(which: str) -> set[str]:
+    """The kinds of decision that the words could be naming."""
+    return {NAMES_OF_KINDS.get(word, word) for word in _words(which)}
 
 
 def meant(decisions: Sequence[Json], which: str) -> list[Json]:

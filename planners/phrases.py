@@ -45,8 +45,10 @@ class Intent:
     asks: tuple[str, ...] = ()  # starts a request, once courtesies are gone
     says: tuple[str, ...] = ()  # stands anywhere in the utterance
     exact: tuple[str, ...] = ()  # is the whole of an order, which counts as the person's own act
+    topics: tuple[str, ...] = ()  # for a read, when no phrase fits: any one of them is enough
+    cues: tuple[str, ...] = ()  # as are any two of these; the read with the most wins
     unless: tuple[str, ...] = ()  # stands anywhere, and rules the intent out
-    rank: int = 5  # the lowest that matches wins
+    rank: int = 5  # the lowest wins, of those that fit equally
     arguments: Mapping[str, Any] = field(default_factory=dict)
     slots: tuple[str, ...] = ()  # read in this order, each from what the others left
     needs: tuple[str, ...] = ()  # asked for in this order
@@ -66,6 +68,7 @@ class Phrases:
     suggestions: tuple[str, ...] = ()
     scenes: tuple[str, ...] = ()  # suggested instead, in the demo
     spoken_decisions: tuple[str, ...] = ()  # the kinds that words may accept; others take a click
+    spellings: str = ""  # words to recognise when mistyped; no slip of one may be another word
     words: Mapping[str, Any] = field(default_factory=dict)
     slots: Mapping[str, Slot] = field(default_factory=dict)
     # By tool: what to remember from its result, as a path such as `variances.*.account`.

@@ -16,15 +16,18 @@ CONTRACTIONS = {
     "who's": "who is", "where's": "where is", "how's": "how is", "let's": "let us",
     "lets": "let us", "we'd": "we would", "we're": "we are", "we've": "we have",
     "wanna": "want to", "gotta": "have to", "gonna": "going to", "pls": "please", "plz": "please",
-    "u": "you",
+    "u": "you", "wetin": "what", "why's": "why is", "how'd": "how did", "hows": "how is",
+    "wheres": "where is", "whos": "who is", "dont": "don't", "lemme": "let me",
 }  # fmt: skip
 WORD = re.compile(r"[\w']+")
 
 PAUSE = r"(?:[\s,.!?:;-]+|$)"
-INTERJECTION = "ok|okay|alright|yes|yeah|yep|oh|um+|uh+|actually|please|kindly|abeg|oya|thanks"
-GREETING = "(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening|day)|alexa|siri|remit"
+INTERJECTION = "ok|okay|alright|yes|yeah|yep|oh|um+|uh+|actually|please|kindly|abeg|biko|oya|thanks"
+NAMES = r"alexa|siri|remit(?! [$₦N]?\d)"  # "remit 5k" is the verb
+GREETING = f"(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening|day)|{NAMES}"
 ORDERING = (
     f"{INTERJECTION}|{GREETING}|thank you|sure|great|well|just|now|and|then|also|so|go ahead"
+    "|looks (?:good|fine|right)"
     "|let (?:me|us)|(?:can|could|will) you|(?:i|we) (?:want|would like)(?: you)? to|i need you to"
 )
 # A "Now" with a capital ends a name, as in "Freight Now".
@@ -37,10 +40,14 @@ WISHING = (
 COURTESIES = (
     ORDERING,
     "ai|next|first|today|immediately|quickly|really|go|do me a favou?r|i (?:know|think|guess)",
+    "(?:i|we) wan|make (?:you|i|we)|(?:you|i) fit|someone to",  # mostly Pidgin
     # may we, is it possible to
     "(?:can|could|will|would|may) (?:i|we|you|someone)|mind|possibly|(?:are|be) (?:you )?able to",
     r"(?:is it|it is|would it be) (?:possible|ok|okay|alright|time)(?: for \w+)? (?:to|if i)",
-    "time to|is there (?:a|any) way (?:to|i can)|how about|make sure(?: that| to)?",
+    "time to|is there (?:a|any) way (?:to|i can)|how about(?: we| you)?|make sure(?: that| to)?",
+    "(?:do you think|(?:is there )?any (?:chance|way)(?: that)?) you (?:can|could|would)",
+    "be (?:so )?(?:kind|good)(?: enough| as)? to",
+    "(?:what|all) (?:i|we) (?:need|want|would like)(?: you)?(?: to do)?(?: today)? is(?: to)?",
     # I was wondering if you could, it would be great if you
     "(?:i (?:was|am) (?:just )?(?:wondering|hoping|calling to see)|tell me|see)"
     "(?: if| whether| that)?(?: (?:you|i|we) (?:can|could|would|might))?",
@@ -48,7 +55,7 @@ COURTESIES = (
     # I would like to, we still need
     "(?:(?:i|we) )?(?:(?:am|was|are|will|would|could|do|have|also|just|really|now|still) )*"
     f"(?:(?:{WISHING}|got|have|look|going|here)(?: in)?(?: for)?(?: you)? to"
-    "|want|need|(?:feel )?like|require|appreciate|interested in|(?:looking|ready) for"
+    "|want|need|(?:feel )?like|require|appreciate|interested in|in need of|(?:looking|ready) for"
     "|calling (?:about|for)|thinking (?:of|about))",
     "(?:i|we) (?:must|should|will(?: be)?|shall)|you (?:can|could|should|must)",
     r"(?:see|ask|inquire|(?:speak|talk) (?:to|with) someone) about|(?:start|try)(?= \w+ing\b)",

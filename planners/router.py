@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 
 from planners import phrases as phrasebook
 from planners import slots
-from planners.phrases import Intent, Phrases, Place
-from planners.requests import ENDING, asked_for, ordered, ordinal, tidy
+from planners.matching import Match, is_order, match
+from planners.phrases import Intent, Phrases
+from planners.requests import ENDING, ordered, ordinal, tidy
 
 Json = dict[str, Any]
 
+SHORT_WORDS_MAX = 3
 UNDOING = re.compile(rf"(?:no[\s,]+)?(?:cancel|undo|abort|scrap) (?:it|that){ENDING}$", re.I)
 RETRACTING = re.compile(
     rf"(?:cancel|stop|never ?mind|(?:forget|drop)(?: it| that)?){ENDING}$", re.I
 )
-GIVING_UP = re.compile(
-    rf"(?:no|nope|leave(?: it| that)?){ENDING}$", re.I
-)  # only if asked something
+GIVING_UP = re.compile(rf"(?:no|nope|leave(?: it| that)?){ENDING}$", re.I)  # when asked
 CORRECTION = re.compile(
     r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|(?:make|change) (?:it|that)(?: to)?"
     r"|it should be|that should be)\b[\s,.!]*)+|(?=.*\binstead\W*$)",
@@ -33,6 +33,7 @@ FOLLOW_UP = re.compile(r"(?:and|(?:and )?(?:what|how) about|same for|now)\b\s*",
 QUESTION = re.compile(
     r"(?:what|why|how|who|when|where|which|is|are|did|do|does|show)\b|.*\?$", re.I
 )
+WRITTEN_AS_A_NAME = re.compile(r" [A-Z]\w")
 GREETING = re.compile(r"(?:hi|hello|hey|help|good \w+|what (?:can|do) you do|who are you)\b", re.I)
 YES = re.compile(
     r"(?:(?:ok(?:ay)?|looks good)[\s,.!]+)?"
@@ -67,8 +68,6 @@ class Router:
         """`desks` are those that are on. A request to another gets a plain no."""
         self._desks = phrasebook.load()
         self._on = {d for d in self._desks if desks is None or d in desks or d == "gate"}
-        intents = [(d, i) for d, phrases in self._desks.items() for i in phrases.intents]
-        self._intents = sorted(intents, key=lambda pair: pair[1].rank)
         self._memory: Json = {}
         self._request: Request | None = None
 
@@ -78,8 +77,7 @@ class Router:
 
     def keeps(self, utterance: str) -> bool:
         """Whether no other planner may have these words: they answer the router or are an order."""
-        request = self.match(tidy(utterance))[1]
-        return self.asking or bool(request and request.exact)
+        return self.asking or is_order(tidy(utterance))
 
     def openings(self) -> list[str]:
         """One thing to say for each desk that is on."""
@@ -89,44 +87,17 @@ class Router:
         text, current = tidy(utterance), self._request
         if withdrawal := self._withdrawal(ordered(text)):
             return withdrawal
-        desk, fresh, requested = self.match(text)
-        stays = current and (
-            not fresh or self._may_be_answer(current, fresh.intent, text, requested)
-        )
-        if current and stays and (plan := self._continue(current, text, utterance, bool(fresh))):
-            return plan
-        if not fresh:
+        found = match(text)
+        if current and (not found or _may_be_answer(current, found)):
+            details = _added(current, text, utterance, rival=bool(found))
+            if details:
+                return self._continue(current, details)
+        if not found:
             return Plan(say=self._lost(text))
-        if desk not in self._on:
+        if found.desk not in self._on:
             self._request = None
-            return Plan(say=f"The {desk} desk is not on for you here. {self._abilities()}")
-        self._request, intent = fresh, fresh.intent
-        details = slots.read(fresh.phrases, intent.slots, text, utterance)
-        carried = self._memory.get(intent.carries, {})
-        about = fresh.values.pop("about", "").casefold()
-        if intent.carries and not (carried and about in str(carried).casefold()):
-            return self.plan(intent.otherwise)
-        fresh.values = {**carried, **details.values, **fresh.values}
-        for name, remembered in intent.refers.items():
-            if name not in fresh.values and (value := self._referred(remembered, text)):
-                fresh.values[name] = value
-        return self._next_step(fresh, details.doubts)
-
-    def match(self, text: str) -> tuple[str, Request | None, bool]:
-        """The first intent that fits, its desk, and whether it was put as a request."""
-        order, requests = ordered(text), asked_for(text)
-        for desk, intent in self._intents:
-            phrases = self._desks[desk]
-            tries: list[tuple[str, str, Place]] = [(p, order, "whole") for p in intent.exact]
-            tries += [(p, each, "start") for p in intent.asks for each in requests]
-            tries += [(p, text, "anywhere") for p in intent.says]
-            for pattern, words, place in tries:
-                if (values := phrases.fit(pattern, words, place)) is None:
-                    continue
-                if any(phrases.fit(veto, text) is not None for veto in intent.unless):
-                    break
-                return desk, Request(phrases, intent, place == "whole", values), place != "anywhere"
-        return "", None, False
+            return Plan(say=f"The {found.desk} desk is not on for you here. {self._abilities()}")
+        return self._start(found, utterance)
 
     def confirmation(self, utterance: str) -> Plan | None:
         """The person's yes to a draft that was the very last thing asked for."""
@@ -181,51 +152,35 @@ class Router:
         self._request = None
         return Plan(request.intent.undo, {"id": id}, exact=plainly)
 
-    def _may_be_answer(self, request: Request, rival: Intent, text: str, requested: bool) -> bool:
-        """Whether words that fit another intent may be meant for this one: "Cash Express"."""
-        if request.intent.revises:  # only more words for a request that was too vague to keep
-            unkept = request.asking and "id" not in (request.result or {})
-            return bool(unkept) and rival is not request.intent and rival.revises
-        if QUESTION.match(text):
-            return False
-        return not requested or (bool(request.asking) and len(text.split()) == 1)
+    def _start(self, found: Match, utterance: str) -> Plan:
+        phrases, intent, values = self._desks[found.desk], found.intent, dict(found.values)
+        carried = self._memory.get(intent.carries, {})
+        about = values.pop("about", "").casefold()
+        if intent.carries and not (carried and about in str(carried).casefold()):
+            self._request = None
+            return self.plan(intent.otherwise)
+        details = slots.read(phrases, intent.slots, found.text, utterance)
+        values = carried | details.values | values
+        for name, remembered in intent.refers.items():
+            if name not in values and (value := self._referred(remembered, found.text)):
+                values[name] = value
+        self._request = Request(phrases, intent, found.place == "whole", values)
+        return self._next_step(self._request, details.doubts)
 
-    def _continue(self, request: Request, text: str, utterance: str, rival: bool) -> Plan | None:
-        """An answer to what was asked, a correction, or the same question about another thing."""
-        intent = request.intent
-        corrected, followed = CORRECTION.match(text), FOLLOW_UP.match(text)
-        lead = corrected or followed
-        # A write that ran is only ever replaced, and only on words that plainly correct it.
-        if request.result is not None and not request.asking and not lead:
-            return None
-        if request.result is not None and intent.writes and not request.asking and not corrected:
-            return None
-        words = REPLACED.sub(slots.TAKEN, text[lead.end() :]) if lead else text
-        asked = [request.asking] if request.asking and not lead else []
-        details = slots.read(request.phrases, asked, words, utterance)
-        if not (details.values or details.doubts) or len(words.split()) > 3:
-            details = slots.read(request.phrases, intent.slots, words, utterance)
-        open_slot = request.asking or (intent.needs[0] if lead and intent.needs else "")
-        nothing = not (details.values or details.doubts)
-        unanswered = nothing or (asked and open_slot not in details.values | details.doubts)
-        answering = (asked or not (rival or intent.writes)) and not QUESTION.match(
-            words.rstrip("?")
-        )
-        if open_slot and unanswered and answering and request.phrases.slots[open_slot].free:
-            details = slots.Details({open_slot: slots.free_answer(words)}, {})
-        if not (details.values or details.doubts):
-            return None
+    def _continue(self, request: Request, details: slots.Details) -> Plan:
+        """The request again with more details. A write that ran is revised or replaced."""
+        intent, values, undo = request.intent, details.values, None
         ran = request.result if intent.writes else None
-        earlier, request.values = request.values, request.values | details.values
         if ran and intent.revises and "id" in ran:
-            request.values["id"] = ran["id"]
+            values = values | {"id": ran["id"]}
         elif ran and intent.revises:  # too vague to have been kept, so it is said again with more
-            request.values |= {k: f"{earlier[k]}. {words}" for k, words in details.values.items()}
+            values = {name: f"{request.values[name]}. {more}" for name, more in values.items()}
         elif ran and ran.get("status") != "refused":
             if not intent.undo:
                 return Plan(say="That is done already, so I cannot change it now.")
-            return self._next_step(request, details.doubts, (intent.undo, {"id": ran["id"]}))
-        return self._next_step(request, details.doubts)
+            undo = (intent.undo, {"id": ran["id"]})
+        request.values |= values
+        return self._next_step(request, details.doubts, undo)
 
     def _next_step(
         self, request: Request, doubts: Mapping[str, str], undo: tuple[str, Json] | None = None
@@ -272,6 +227,55 @@ class Router:
     def _abilities(self) -> str:
         able = [self._desks[desk].can for desk in (*sorted(self._on - {"gate"}), "gate")]
         return f"I can {', '.join(able[:-1])}{', or ' * (len(able) > 1)}{able[-1]}."
+
+
+def _may_be_answer(request: Request, rival: Match) -> bool:
+    """Whether words that fit another intent may be meant for this one: "Cash Express"."""
+    if request.intent.revises:  # only more words for a request that was too vague to keep
+        unkept = request.asking and "id" not in (request.result or {})
+        return bool(unkept) and rival.intent is not request.intent and rival.intent.revises
+    if QUESTION.match(rival.text):
+        return False
+    return rival.place == "anywhere" or (bool(request.asking) and len(rival.text.split()) == 1)
+
+
+def _added(request: Request, text: str, utterance: str, rival: bool) -> slots.Details:
+    """What the words add to a request, as an answer, a correction or "what about ...?"."""
+    intent, corrected = request.intent, CORRECTION.match(text)
+    lead = corrected or FOLLOW_UP.match(text)
+    over = request.result is not None and not request.asking
+    if over and not (corrected if intent.writes else lead):  # a write changes only if corrected
+        return slots.Details({}, {})
+    if not lead:
+        return _answer(request, text, utterance, rival)
+    words = REPLACED.sub(slots.TAKEN, text[lead.end() :])
+    details = slots.read(request.phrases, intent.slots, words, utterance)
+    if details or rival or intent.writes or not intent.needs:
+        return details
+    return _named(request.phrases, request.asking or intent.needs[0], words)  # "and travel?"
+
+
+def _answer(request: Request, words: str, utterance: str, rival: bool) -> slots.Details:
+    """A short reply is to the question alone. A longer one may give other details too."""
+    phrases, asked, length = request.phrases, request.asking, len(words.split())
+    alone = asked and (length <= SHORT_WORDS_MAX or phrases.slots[asked].reader == "utterance")
+    if alone and (details := slots.read(phrases, [asked], words, utterance)):
+        return details
+    details = slots.read(phrases, request.intent.slots, words, utterance)
+    if not asked or asked in details.values | details.doubts:
+        return details
+    if length == 1 and details.values.keys() - request.values.keys():
+        return details  # another detail that was still missing: "500", when asked for whom
+    if rival and not WRITTEN_AS_A_NAME.search(words):
+        return slots.Details({}, {})  # "top variances" changes the subject; "Runway Media" does not
+    return _named(phrases, asked, words) or details
+
+
+def _named(phrases: Phrases, slot: str, words: str) -> slots.Details:
+    """The words themselves as the slot's value, if it takes any and they could be a name."""
+    talk = QUESTION.match(words.rstrip("?")) or GREETING.fullmatch(words.rstrip(".!?"))
+    value = slots.free_answer(words) if phrases.slots[slot].free and not talk else ""
+    return slots.Details({slot: value} if value else {}, {})
 
 
 def _at(value: Any, path: list[str]) -> Any:

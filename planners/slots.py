@@ -17,6 +17,9 @@ class Details(NamedTuple):
     values: dict[str, Any]  # by slot name
     doubts: dict[str, str]  # why a slot that was mentioned must be asked for
 
+    def __bool__(self) -> bool:
+        return bool(self.values or self.doubts)
+
 
 def read(phrases: Phrases, names: Iterable[str], text: str, utterance: str) -> Details:
     details = Details({}, {})

@@ -7,7 +7,7 @@ import unittest
 import host
 from gate.callers import SERVER
 from models.chat import Model, ModelError, Said, ToolCall
-from planners import answers, phrases, slots
+from planners import answers, matching, phrases, slots
 from planners.requests import tidy
 from planners.router import Router
 from tests.payments_support import PHONE
@@ -57,6 +57,13 @@ class Planning(unittest.TestCase):
             ("remove Ada from my recipients, thank you", "forget_recipient", {"name": "Ada"}),
             ("explain why travel went up", "variance_explain", {"account": "travel"}),
             ("void the legal accrual", "void_entry", {}),
+            (f"airtime 500 {PHONE}", "execute_transaction", AIRTIME),
+            (f"i wan buy airtmie {PHONE} 500", "execute_transaction", AIRTIME),
+            ("acrue 12k of freight vendor Northway Haulage", "accrual_propose", ACCRUAL),
+            ("payroll seems high, any reason?", "variance_explain", {"account": "payroll"}),
+            ("are the recs finished", "close_status", {}),
+            ("turn down their offer", "answer_decision", {"answer": "decline"}),
+            ("reject the caller", "answer_inbound", {"action": "reject"}),
             ("Approve it.", "approve_entry", {"approve": True}),
             ("what is the weather like", None, {}),
         ):
@@ -76,6 +83,9 @@ class Planning(unittest.TestCase):
             "remind me to pay the rent",
             "should we accrue 500 for rent?",
             "how much interest will I accrue",
+            "is it ok to accrue 500 for rent from Quay",
+            "I was going to send Ada 500",
+            "accrued 500 for rent from Quay",
         ):
             with self.subTest(words):
                 tool = host.plan_only(words)["tool"]
@@ -93,6 +103,31 @@ class Planning(unittest.TestCase):
                 "I am trying to {}", "I need to {}", "how about {}", "{}?", "{}, no thanks",
             ):  # fmt: skip
                 self.assertFalse(is_theirs(musing.format(act)), musing.format(act))
+
+    def test_a_mended_slip_is_never_an_order(self):
+        self.assertEqual(matching.match("void the accrual").place, "whole")
+        self.assertEqual(matching.match("void the accural").place, "start")
+
+    def test_a_reply_is_taken_for_what_it_is(self):
+        for first, reply, tool, detail, value in (
+            ("accrue 500 for rent", "Runway Media", "accrual_propose", "vendor", "Runway Media"),
+            ("accrue 500 for rent", "top variances", "top_variances", "vendor", None),
+            ("accrue 500 for rent", "hello", None, "vendor", None),
+            ("accrue 500 for rent", "thanks", None, "vendor", None),
+            ("accrue 500", "6100", "accrual_propose", "account", "6100"),
+            ("send airtime", "500", "execute_transaction", "amount", "500"),
+            (
+                "ask them something",
+                "is it in stock?",
+                "relay_message",
+                "message",
+                "is it in stock?",
+            ),
+        ):
+            with self.subTest(reply):
+                (router := Router()).plan(first)
+                plan = router.plan(reply)
+                self.assertEqual((plan.tool, plan.arguments.get(detail)), (tool, value))
 
     def test_a_name_given_as_an_answer_keeps_all_of_its_words(self):
         for name in ("First Choice", "Great Lakes Freight", "Freight Now", "Just Print", "On-Site"):
@@ -171,7 +206,7 @@ class WithTheRouter(Talking):
         self.assertIn("could not change", answer["speech"])
 
     def test_cancel_that_takes_back_only_what_was_just_asked_for(self):
-        self.say(f"send 500 airtime to {PHONE}", "never mind")
+        self.say(f"send 500 airtime to {PHONE}", "did it go through?", "never mind")
         self.assertEqual(self.standing("payment"), [("500.00", "declined")])
         self.say("accrue 100 for rent from Quay", "never mind")
         self.say("accrue 200 for rent from Quay", "undo that")
@@ -212,6 +247,12 @@ class WithTheRouter(Talking):
         self.assertEqual(self.standing("accrual"), [("12000.00", "pending")])
         self.say("approve it")
         self.assertEqual(self.standing("accrual"), [("12000.00", "posted")])
+
+    def test_words_never_start_a_call_that_was_drafted_elsewhere(self):
+        request = "Call Streamly Plus and cancel my subscription"
+        id = self.call(self.agent, "draft_task", request=request)["id"]
+        self.say("start the call", "dial", "confirm the call", "yes")
+        self.assertEqual(self.call(self.agent, "get_job_status", id=id)["status"], "draft")
 
     def test_the_trace_is_masked_and_speech_holds_no_link(self):
         trace = json.dumps(self.say(f"send 500 airtime to {PHONE}")["trace"])
