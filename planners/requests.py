@@ -56,7 +56,7 @@ COURTESIES = (
     "(?:(?:i|we) )?(?:(?:am|was|are|will|would|could|do|have|also|just|really|now|still) )*"
     f"(?:(?:{WISHING}|got|have|look|going|here)(?: in)?(?: for)?(?: you)? to"
     "|want|need|(?:feel )?like|require|appreciate|interested in|in need of|(?:looking|ready) for"
-    "|calling (?:about|for)|thinking (?:of|about))",
+    "|calling (?:about|for|regarding|in regards? to)|thinking (?:of|about))",
     "(?:i|we) (?:must|should|will(?: be)?|shall)|you (?:can|could|should|must)",
     r"(?:see|ask|inquire|(?:speak|talk) (?:to|with) someone) about|(?:start|try)(?= \w+ing\b)",
     # give me some help with

@@ -61,6 +61,8 @@ class Planning(unittest.TestCase):
             (f"i wan buy airtmie {PHONE} 500", "execute_transaction", AIRTIME),
             ("acrue 12k of freight vendor Northway Haulage", "accrual_propose", ACCRUAL),
             ("payroll seems high, any reason?", "variance_explain", {"account": "payroll"}),
+            ("settings", "get_settings", {}),
+            ("accrue 12000 for freight to Northway Haulage", "accrual_propose", ACCRUAL),
             ("are the recs finished", "close_status", {}),
             ("turn down their offer", "answer_decision", {"answer": "decline"}),
             ("reject the caller", "answer_inbound", {"action": "reject"}),
