@@ -32,6 +32,7 @@ LIVE = frozenset({"posted", "exported"})
 # Not limits: naming these makes the gate keep their sums up to date, and in its snapshots.
 BY_ACCOUNT = Rule("sums.account", KIND, "ask", per=("period", "account"))
 BY_VENDOR = Rule("sums.vendor", KIND, "ask", per=("period", "account", "vendor"))
+BY_NAME = Rule("sums.name", KIND, "ask", per=("counterparty", "vendor"))
 
 
 def lifecycle(close: Close) -> Lifecycle:
@@ -43,7 +44,7 @@ def lifecycle(close: Close) -> Lifecycle:
         return describe(operation, close.gate.settings.get("books_zone"))
 
     with close.gate.log.lock:
-        close.gate.log.state.totals.want(BY_ACCOUNT, BY_VENDOR)
+        close.gate.log.state.totals.want(BY_ACCOUNT, BY_VENDOR, BY_NAME)
     return Lifecycle(
         KIND,
         "acc",

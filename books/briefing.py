@@ -50,6 +50,7 @@ def briefing(figures: Figures, period: str) -> Briefing:
     cash, short = _cash(figures, period)
     progress, *blocked = _progress(figures, period)
     points = [
+        *(_point("books", words, "describe_books") for words in figures.ledger.left_out),
         *_waiting(figures),
         *(cash if short else ()),
         *large[:1],

@@ -49,7 +49,8 @@ class Close:
         ledger, index = self.library.ledger(), self._index
         if index is None or index.ledger is not ledger:
             if not ledger.months:
-                raise ToolError(f"No ledger is loaded yet. Import one at {self.gate.url}/books")
+                why = " ".join(ledger.left_out) or "No ledger is loaded yet."
+                raise ToolError(f"{why} Import one at {self.gate.url}/books")
             index = self._index = Index(ledger, self.today())
         return index
 

@@ -13,6 +13,7 @@ from books.figures import Figures
 from books.index import Index
 from books.ledger import add_months, first_day, last_day, month_of
 from books.rules import KIND
+from books.vendors import counted_as
 from books.words import counted, listed, month_words, written
 from gate.callers import Caller
 from gate.decisions import titles
@@ -150,7 +151,7 @@ class EntryTools:
             "period": self._accruable(index, close.period(index, period)),
             "account": index.cost_account(account),
             "credit": close.accrued_account(index),
-            "vendor": index.vendor_key(said),
+            "vendor": counted_as(said, close, index),
             "memo": " ".join(memo.split()),
         }
         proposal = self._gate.propose(

@@ -34,7 +34,7 @@ class Index:
     def __init__(self, ledger: Ledger, today: datetime.date) -> None:
         self.ledger, self._today = ledger, today
         self._kept: dict[Hashable, Any] = {}
-        self.vendor_key = lru_cache(names.REMEMBERED_NAMES_MAX)(self._vendor_key)
+        self.vendors_meant = lru_cache(names.REMEMBERED_NAMES_MAX)(self._vendors_meant)
         self.cost_account = lru_cache(names.REMEMBERED_NAMES_MAX)(self._cost_account)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -100,6 +100,7 @@ class Index:
                 if day:
                     part = f"{month_words(month)} is a part month"
                     cautions.append(f"{part}: the books {verb} on day {day.day}.")
+        cautions += self.ledger.left_out
         if self.ledger.basis == "cash":
             cautions.append("The books are on a cash basis, so unpaid bills are not in them.")
         if self.ledger.foreign:
@@ -229,13 +230,12 @@ class Index:
 
     # Vendors
 
-    def _vendor_key(self, vendor: names.Vendor) -> str:
-        """`Northway` shares the totals of the books' `Northway Haulage`, if it can be no other."""
-        known = self._vendors.get(vendor.key[:2], {})
-        if vendor.key in known:
-            return vendor.key
-        meant = [key for key, other in known.items() if names.may_mean(vendor, other)]
-        return meant[0] if len(meant) == 1 else vendor.key
+    def _vendors_meant(self, said: names.Vendor) -> tuple[str, ...]:
+        """The keys of the books' vendors that a name may mean."""
+        known = self._vendors.get(said.key[:2], {}).items()
+        return tuple(
+            sorted(key for key, one in known if key == said.key or names.may_mean(said, one))
+        )
 
     @cached_property
     def _vendors(self) -> Mapping[str, Mapping[str, names.Vendor]]:

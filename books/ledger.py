@@ -90,6 +90,7 @@ class Ledger:
     basis: str = ""  # `accrual` or `cash`, where a file says
     sources: Sequence[Source] = ()
     warnings: Sequence[str] = ()  # about the books as a whole; each source has its own too
+    left_out: Sequence[str] = ()  # the warnings that name a stored file which cannot be read now
 
     @cached_property
     def by_month(self) -> Mapping[str, Mapping[str, Sequence[Posting]]]:

@@ -4,10 +4,12 @@ The books are read again from those files at each start, so they hold nothing th
 not account for. An import is proved whole before any of it is kept.
 """
 
+import contextlib
 import hashlib
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -19,6 +21,7 @@ from protocol.catalog import ToolError
 
 FILES = "books.files"  # by the SHA-256 of each file's content
 IMPORTS = "books.imports"  # `count`, and `start`: the files that the server was last started with
+LEFT_OUT = "{0} is left out of the books. {1} Import a new {0} to replace it."
 
 
 class Kept(TypedDict):
@@ -73,7 +76,7 @@ class Library:
             if not fresh and not lost:
                 return self._outcome(self._current(), files, False, [], str(log.state.head))
             earlier = {digest: file for digest, file in stored.items() if digest not in fresh}
-            read = read_imports([*_in_turn(earlier, kept), list(fresh.values())], self._options)
+            read = self._read(_in_turn(earlier, kept), list(fresh.values()))
             entries: dict[str, Kept | None] = dict.fromkeys(lost)
             for digest in (digest for digest, file in earlier.items() if file in read.spent):
                 entries[digest] = kept[digest] | {"spent": True}
@@ -140,10 +143,25 @@ class Library:
         if lost:
             names = ", ".join(one["name"] for one in lost.values())
             raise ToolError(f"The stored copy of {names} is gone or damaged. Import it again.")
+        return self._read(_in_turn(stored, kept), [])
+
+    def _read(self, earlier: list[list[File]], fresh: list[File]) -> Read:
+        """A fresh file that cannot be read is refused. A stored one, which a newer reader or
+        another setting may refuse, is left out of the books, and they say so."""
         try:
-            return read_imports(_in_turn(stored, kept), self._options)
-        except Unreadable as error:
-            raise ToolError(f"The books cannot be read with today's settings. {error}") from None
+            return read_imports([*earlier, fresh], self._options)
+        except Unreadable:
+            readable, causes = _readable(earlier, self._options)
+            if not causes:
+                raise
+        read = read_imports([*readable, fresh], self._options)
+        replaced = {file.name for file in fresh}
+        gone = {file for file in causes if file.name in replaced}
+        left_out = [LEFT_OUT.format(f.name, why) for f, why in causes.items() if f not in gone]
+        ledger = replace(
+            read.ledger, left_out=left_out, warnings=[*left_out, *read.ledger.warnings]
+        )
+        return read._replace(ledger=ledger, spent=read.spent | gone)
 
     def _stored(self, kept: Mapping[str, Kept]) -> tuple[dict[str, File], dict[str, Kept]]:
         """The files that the private store still has, and the entries of those it has not."""
@@ -157,3 +175,26 @@ def _in_turn(files: Mapping[str, File], kept: Mapping[str, Kept]) -> list[list[F
     for digest, file in files.items():
         turns[kept[digest]["turn"]].append(file)
     return [turns[turn] for turn in sorted(turns)]
+
+
+def _readable(
+    turns: list[list[File]], options: Options
+) -> tuple[list[list[File]], dict[File, str]]:
+    """The files that can be read together, and why each other cannot. Newer ones come first."""
+    with contextlib.suppress(Unreadable):
+        read_imports(turns, options)
+        return turns, {}
+    readable: list[list[File]] = [[] for _ in turns]
+    causes: dict[File, str] = {}
+    waiting = [(at, file) for at, files in enumerate(turns) for file in files][::-1]
+    while waiting:  # a file may need another, such as its account list, so it is tried again
+        for at, file in waiting:
+            readable[at].insert(0, file)
+            try:
+                read_imports(readable, options)
+                causes.pop(file, None)
+            except Unreadable as error:
+                causes[readable[at].pop(0)] = str(error)
+        failed = [(at, file) for at, file in waiting if file in causes]
+        waiting = failed if len(failed) < len(waiting) else []
+    return readable, causes

@@ -13,12 +13,12 @@ CANDIDATES_MAX = 8
 REMEMBERED_NAMES_MAX = 10_000
 WORD = re.compile(r"[^\W_]+")
 ENDING = re.compile(r"(?<=...)(?:ies|es|ie|[ey]|(?<!s)s)$")
-# Words that come and go from one spelling of a vendor to the next.
-LEGAL_FORMS = {
-    *("inc", "incorporated", "co", "company", "corp", "corporation", "llc", "llp", "pllc", "lp"),
-    *("ltd", "limited", "plc", "pty", "pte", "pvt", "gmbh", "ag", "kg", "sa", "sas", "sarl", "srl"),
-    *("bv", "nv", "ab", "oy", "kk"),
-}
+# A vendor's key leaves these out. Stored rules and totals hold keys, so this list never changes.
+LEGAL_FORMS = {"inc", "incorporated", "llc", "llp", "ltd", "limited", "plc", "gmbh"}
+LEGAL_FORMS |= {"co", "company", "corp", "corporation"}
+# These stay in a key, and only help to find a vendor in the books.
+OTHER_FORMS = {"pllc", "lp", "pty", "pte", "pvt", "ag", "kg", "sa", "sas", "sarl", "srl"}
+OTHER_FORMS |= {"bv", "nv", "ab", "oy", "kk"}
 FILLERS = {"the", "and", "our", "my", "account"}
 TYPE_WORDS = {
     Type.EXPENSE: {"expense", "cost", "spend", "spending"},
@@ -59,8 +59,11 @@ def may_mean(said: Vendor, known: Vendor) -> bool:
     Words added to a one-word name may make another firm: `Delta Dental` is not `Delta`.
     """
     ours, theirs = stems(said.plain), stems(known.plain)
-    shortened = bool(ours) and theirs[: len(ours)] == ours
-    return shortened or (len(theirs) > 1 and ours[: len(theirs)] == theirs)
+    if not (ours and theirs):
+        return False
+    added = set(ours[len(theirs) :]) - LEGAL_FORMS - OTHER_FORMS
+    shared = min(len(ours), len(theirs))
+    return ours[:shared] == theirs[:shared] and (len(theirs) > 1 or not added)
 
 
 def stems(text: str) -> tuple[str, ...]:

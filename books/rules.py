@@ -11,7 +11,7 @@ from policy import Rule
 
 KIND = "accrual"
 
-# `vendor` is the counterparty without case, spacing, punctuation or legal form.
+# `vendor` is the key of the vendor whom the counterparty counts as: see `vendors.py`.
 TERMS = ("period", "account", "credit", "vendor", "memo")
 RULES = (
     Rule("books.automatic", KIND, "allow", "An accrual within every limit posts by itself."),

@@ -54,6 +54,29 @@ class Tiers(BooksCase):
         self.accrue(3000, "cost e", "Northway")
         self.assertEqual(self.accrue(3000, "cost f", "Northway Dental")["status"], "posted")
 
+    def test_an_import_does_not_part_a_name_from_its_accruals(self):
+        unknown, short = self.accrue(3000, "cost a", "Delta"), self.accrue(3000, "cost b", "Quay")
+        later = [paid("2026-12-02", name, 1) for name in ("Delta Dental", "Quay Marine")]
+        self.assertEqual(self.upload(journal([*USUAL, *COSTS, *later]))[0], 200)
+        self.assertEqual(self.accrue(3000, "cost a", "Delta")["id"], unknown["id"])
+        self.assertEqual(self.accrue(3000, "cost b", "Quay")["id"], short["id"])
+        self.assertEqual(self.accrue(3000, "cost c", "Delta")["status"], "pending")
+        self.assertEqual(self.accrue(3000, "cost d", "Quay")["status"], "pending")
+
+    def test_a_rule_holds_for_the_name_that_it_lists_and_exempts_no_other(self):
+        owner, rule = (
+            self.token("owner", "owner"),
+            {"id": "r", "kind": "accrual", "verdict": "deny"},
+        )
+        for scope, refused, posted in (
+            ({"when": {"vendor": ["Quay"]}}, "Quay", "Quay Estates"),
+            ({"when": {"vendor": ["northway"]}}, "Northway Pty Ltd", "Northway Dental"),
+            ({"unless": {"vendor": ["quayestates"]}}, "Quay Estates Trading", "Quay Estates"),
+        ):
+            self.call(owner, "update_settings", rules=[rule | scope])
+            self.assertEqual(self.accrue(1, vendor=refused)["status"], "refused")
+            self.assertEqual(self.accrue(1, vendor=posted)["status"], "posted")
+
     def test_racing_proposals_post_no_more_than_the_limit(self):
         with ThreadPoolExecutor(20) as pool:
             results = list(pool.map(lambda n: self.accrue(1000, memo=f"part {n}"), range(20)))
