@@ -48,7 +48,15 @@ def busy_minute(work, url, client):
             promptly(client, "start_task", id=errand)
             time.sleep(0.5)
             promptly(client, "cancel_job", id=errand)
-    time.sleep(5)
+
+
+def at_rest(pid):
+    """The least of several looks, since vendors are still being asked about earlier payments."""
+    looks = []
+    for _ in range(50):
+        time.sleep(0.1)
+        looks.append(measure(pid))
+    return map(min, zip(*looks, strict=True))
 
 
 if __name__ == "__main__":
@@ -64,7 +72,7 @@ if __name__ == "__main__":
             client, first = stack.enter_context(Client(url, work.token)), measure(process.pid)
             for _ in range(minutes):
                 busy_minute(work, url, client)
-                threads, files, megabytes = measure(process.pid)
+                threads, files, megabytes = at_rest(process.pid)
                 records = int(client.call("audit_trail")["structuredContent"]["head"].split(":")[0])
                 print(
                     f"{threads} threads, {files} files, {megabytes:.0f} MB, {records:,} records",
