@@ -213,13 +213,35 @@ def only_tightens(new: Rule, rules: Mapping[str, Rule]) -> bool:
 
 
 def loosens(new: Rule, old: Rule | None) -> bool:
-    """Whether `new` plainly lets more through: it allows, or it lifts or raises what `old` set."""
+    """Whether `new` allows what `old` did not, or misses or eases what `old` held back."""
+    old = old if old and old.enabled else None
     if new.verdict == "allow" and new.enabled:
-        return new != old
-    if old is None or old.verdict == "allow" or not old.enabled:
+        return old is None or old.verdict != "allow" or _misses(old, new)
+    if old is None or old.verdict == "allow":
         return False
-    eased = STRICTNESS[new.verdict] < STRICTNESS[old.verdict]
-    return eased or not new.enabled or (new.limit or 0) > (old.limit or 0)
+    if new.verdict == "ask" and not (old.verdict == "ask" and {*old.approvers} <= {*new.approvers}):
+        return True
+    return not new.enabled or _misses(new, old)
+
+
+def _misses(rule: Rule, other: Rule) -> bool:
+    """Whether `rule` may pass over a commitment that `other` applies to."""
+    narrower = (
+        any(not {*other.when.get(term, [None])} <= {*own} for term, own in rule.when.items())
+        or any(not {*own} <= {*other.unless.get(term, ())} for term, own in rule.unless.items())
+        or any(own != other.between.get(term) for term, own in rule.between.items())
+    )
+    if narrower or rule.limit is None:
+        return narrower
+    if other.limit is None or (rule.over is None) != (other.over is None):
+        return True
+    return rule.limit > other.limit or (other.per is not None and _counts_less(rule, other))
+
+
+def _counts_less(rule: Rule, other: Rule) -> bool:
+    split = rule.per is None or not {*rule.per} <= {*(other.per or ())}
+    shorter = rule.hours is not None and (other.hours is None or rule.hours < other.hours)
+    return split or shorter or rule.automatic_only > other.automatic_only
 
 
 def _matches_all(rule: Rule, kind: str) -> bool:

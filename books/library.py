@@ -102,6 +102,8 @@ class Library:
         log = self._gate.log
         if self._count() != count:
             raise ToolError("Another import finished first, so this one was not kept. Try again.")
+        if desk := self._gate.desks.get("books"):  # no real accrual may meet the demo's rules
+            self._gate.rules.declare(desk._replace(demo=False))
         for digest, entry in entries.items():
             event = (
                 "imported" if entry and entry["turn"] > count else "replaced" if entry else "lost"

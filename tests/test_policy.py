@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from money import Money
-from policy import STRICTNESS, Commitment, Rule, Total, decide, only_tightens
+from policy import STRICTNESS, Commitment, Rule, Total, decide, loosens, only_tightens
 
 TIERS = [
     Rule("post", "accrual", "allow"),
@@ -108,6 +108,27 @@ class Tightening(unittest.TestCase):
                 after = verdict(list({**rules, new.id: new}.values()), amount).outcome
                 self.assertGreaterEqual(STRICTNESS[after], STRICTNESS[before], (rules, new))
         self.assertGreater(tightened, 200)
+
+    def test_each_way_to_let_more_through_is_loosening_and_its_opposite_is_not(self):
+        (post, vendor, _), (confirm, each, day, no_tv) = TIERS, LIMITS
+        for strict, loose in (
+            (confirm, replace(confirm, unless={"capability": ("airtime",)})),
+            (confirm, replace(confirm, when={"capability": ("transfer",)})),
+            (confirm, replace(confirm, between={"memo": ("a", "b")})),
+            (confirm, replace(confirm, over=Decimal(0))),
+            (replace(no_tv, when={"capability": ("TV", "data")}), no_tv),
+            (each, replace(each, over=Decimal(50001))),
+            (each, replace(each, verdict="ask")),
+            (each, replace(each, enabled=False)),
+            (day, replace(day, hours=1)),
+            (day, replace(day, per=("person", "counterparty"))),
+            (day, replace(day, per=None, hours=None)),
+            (day, replace(day, automatic_only=True)),
+            (vendor, replace(vendor, approvers=())),
+            (replace(post, unless={"counterparty": ("Quay",)}), post),
+            (replace(post, enabled=False), post),
+        ):
+            self.assertEqual((loosens(loose, strict), loosens(strict, loose)), (True, False), loose)
 
 
 class Amounts(unittest.TestCase):
