@@ -18,7 +18,7 @@ from storage.items import Shelf
 
 T = TypeVar("T")
 SNAPSHOT = "snapshot"
-SNAPSHOT_FORMAT = b"2"  # raise it whenever `State.save` changes: old snapshots are then ignored
+SNAPSHOT_FORMAT = b"3"  # raise it whenever `State.save` changes: old snapshots are then ignored
 SNAPSHOT_TAIL_RECORDS = 20_000
 
 

@@ -33,7 +33,7 @@ def grant(
 
     id, token = issuer.site.gate.log.write(step)
     bound = {"code_verifier": asked["code_challenge"], "redirect_uri": _s256(asked["redirect_uri"])}
-    return issuer.seals.seal(f"code {client.id}", [id, token, bound])
+    return issuer.seals.seal(f"bound code {client.id}", [id, token, bound])
 
 
 def exchange(issuer: Issuer, request: Request) -> Response:
@@ -44,7 +44,7 @@ def exchange(issuer: Issuer, request: Request) -> Response:
         case "authorization_code":
             if not re.fullmatch(r"[A-Za-z0-9._~-]{43,128}", required(form, "code_verifier")):
                 raise Refused("invalid_grant", "code_verifier is 43 to 128 characters (RFC 7636).")
-            id, token, bound = _unsealed(issuer, client, "code", required(form, "code"))
+            id, token, bound = _unsealed(issuer, client, "bound code", required(form, "code"))
             # OAuth 2.1 leaves redirect_uri out here. An OAuth 2.0 client sends it, and it must fit.
             if any(_s256(form[name]) != bound[name] for name in bound if name in form):
                 raise Refused(
