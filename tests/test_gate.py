@@ -256,10 +256,8 @@ class AfterTheDemo(ServerCase):
         with self.assertLogs("remit") as logged:
             fetch("POST", f"{self.url}/books/import?name=ledger.csv", headers, ledger)
         self.assertIn("books.vendor-ceiling was loosened in the demo", str(logged.output))
-        events = [record["event"] for record in self.call(owner, "audit_trail")["records"]]
-        self.assertLess(
-            events.index("books.imported"), events.index("rule.changed")
-        )  # newest first
+        newest = [record["event"] for record in self.call(owner, "audit_trail")["records"]]
+        self.assertLess(newest.index("books.imported"), newest.index("rule.changed"))
         rules = self.gate.rules.all()
         differing = {id for id in rules if rules[id] != defaults.get(id)}
         self.assertEqual(differing, {"books.account-approval", "books.two-people", "payments.day"})
