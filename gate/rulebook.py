@@ -15,7 +15,8 @@ from gate.callers import SERVER, Caller, NeedsPerson
 from gate.desk import Desk
 from gate.log import Log
 from gate.redact import WHOLE_NUMBER
-from policy import Rule, loosens, only_tightens
+from gate.strictness import loosens, only_tightens
+from policy import Rule
 from protocol.catalog import ToolError
 from protocol.schema import Invalid, nearest, parse, plain
 

@@ -5,8 +5,9 @@ import unittest
 from dataclasses import replace
 from decimal import Decimal
 
+from gate.strictness import loosens, only_tightens
 from money import Money
-from policy import STRICTNESS, Commitment, Rule, Total, decide, loosens, only_tightens
+from policy import STRICTNESS, Commitment, Rule, Total, decide
 
 TIERS = [
     Rule("post", "accrual", "allow"),
