@@ -6,6 +6,7 @@ Postings are kept a column at a time, so that each distinct date or name is look
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from operator import itemgetter
 from typing import Literal, TypeVar
 
@@ -18,6 +19,7 @@ from books.reading.table import Unreadable
 
 T = TypeVar("T")
 Kind = Literal["heading", "opening", "closing", "total", "movement", "note"]
+Found = tuple[Kind, str, str]  # a mark's kind, label and text
 LABELS: dict[str, Kind] = {
     **dict.fromkeys(("beginning balance", "opening balance", "starting balance"), "opening"),
     **dict.fromkeys(("balance forward", "balance brought forward"), "opening"),
@@ -129,18 +131,31 @@ class Rows:
                     raise self.fault(at, NO_DATE)
 
 
+@dataclass(slots=True)
+class _Row:
+    texts: dict[int, str]  # by column, leaving out figures and blanks
+    first: int  # the first of those columns, or -1
+    figures: list[str]
+    amounts: str  # its debit and credit, or its amount
+    dated: bool
+    named: bool  # whether it names an account
+
+
 class _Sorter:
     def __init__(self, table: Table, amounts: Sequence[str], figures: Sequence[str]) -> None:
         self._table, columns = table, table.columns
+        self._date_at = columns["date"]
+        self._account_at = columns.get("account", self._date_at)
         self._amounts_at = [columns[role] for role in amounts]
         self._figures_at = [columns[role] for role in figures]
         self._accounts_at = {columns[r] for r in ("account", "title", "code") if r in columns}
         named = [at for at, heading in enumerate(table.header) if heading.strip()]
         self._unnamed = set(range(len(table.header))) - set(named)
-        self._headings_at = {named[0], columns["date"], *self._accounts_at, *self._unnamed}
+        self._headings_at = {named[0], self._date_at, *self._accounts_at, *self._unnamed}
         numeric = {columns[role] for role in FIGURES if role in columns}
         self._texts_at = sorted({*self._headings_at, *columns.values()} - numeric)
         self._repeats = [table.header, *(cells for _, cells in table.above)]
+        self._is_date = cache(is_date)
         self._dates: set[str] = set()  # those seen on postings
         self._carrying: set[str] = set()  # the accounts seen on undated postings
         self._account = ""
@@ -163,7 +178,7 @@ class _Sorter:
         table = self._table
         if table.layout.labelled or set(map(len, rows)) != {len(table.header)}:
             return ()
-        new = set(map(itemgetter(table.columns["date"]), rows)) - self._dates
+        new = set(map(itemgetter(self._date_at), rows)) - self._dates
         if "" in new or not all(map(is_date, new)):
             return ()
         self._dates |= new
@@ -172,85 +187,104 @@ class _Sorter:
         return block if all(map(any, amounts)) else ()
 
     def _one_by_one(self, lines: Sequence[int], rows: list[list[str]]) -> Iterator[list[str]]:
-        """The postings among the rows. The commonest kinds of row are known at a glance."""
-        table, kept, marks = self._table, self.lines, self.marks
-        width, date = len(table.header), table.columns["date"]
-        one, other, last = self._amounts_at[0], self._amounts_at[-1], self._figures_at[-1]
-        account = table.columns.get("account", date)
-        dates = set() if table.layout.labelled else self._dates
-        journal = self._headings_at is self._unnamed and 0 in self._unnamed and last == other != one
+        """The postings among the rows. Any other row that says something becomes a mark."""
+        table, width = self._table, len(self._table.header)
         for line, cells in zip(lines, rows, strict=True):
-            whole = len(cells) == width
-            moves = whole and bool(cells[one] or cells[other])
-            if whole and cells[date] in dates and (moves or not cells[last]):
-                pass
-            elif moves and not cells[date] and cells[account] in self._carrying:
-                self.undated.append(len(kept))
-            elif not any(cells):
-                continue
-            elif journal and cells[0].isdigit() and cells.count("") + 1 == len(cells):
-                marks.append(Mark("heading", cells[0], "", line, len(kept)))
-                continue
-            elif journal and moves and cells[0][:10] == "Total for " and not cells[date]:
-                label, figures = cells[0].strip(), (cells[one], cells[other])
-                marks.append(Mark("total", label[10:], label, line, len(kept), figures))
-                continue
-            elif line <= table.line or cells in self._repeats:
-                continue
-            elif mark := self._mark(line, cells := cells if whole else table.fitted(line, cells)):
-                marks.append(mark)
-                continue
-            kept.append(line)
+            if len(cells) != width or not self._is_like_a_posting_above(cells):
+                if line <= table.line or not any(cells) or cells in self._repeats:
+                    continue
+                cells = cells if len(cells) == width else table.fitted(line, cells)
+                if mark := self._journal_mark(line, cells) or self._mark(line, cells):
+                    self.marks.append(mark)
+                    continue
+            if not cells[self._date_at].strip():
+                self.undated.append(len(self.lines))
+            self.lines.append(line)
             yield cells
+
+    def _is_like_a_posting_above(self, cells: list[str]) -> bool:
+        """For speed: a known date or, on an entry's later line, a known account is enough."""
+        moves = cells[self._amounts_at[0]] or cells[self._amounts_at[-1]]
+        if date := cells[self._date_at]:
+            return date in self._dates and bool(moves or not cells[self._figures_at[-1]])
+        return bool(moves) and cells[self._account_at] in self._carrying
+
+    def _journal_mark(self, line: int, cells: list[str]) -> Mark | None:
+        """For speed: QuickBooks Online puts `7` above each transaction and `Total for 7` below."""
+        label = cells[0]
+        if self._headings_at is not self._unnamed or 0 not in self._unnamed or cells[self._date_at]:
+            return None
+        if label.isdigit() and cells.count("") == len(cells) - 1:
+            return Mark("heading", label, "", line, len(self.lines))
+        if label.startswith("Total for ") and (id := label[10:]).isdigit():
+            figures = [cells[at].strip() for at in self._figures_at]
+            return Mark("total", id, label, line, len(self.lines), figures * any(figures))
+        return None
 
     def _mark(self, line: int, cells: list[str]) -> Mark | None:
         """What the row is, unless it is a posting."""
-        figures = [cells[at].strip() for at in self._figures_at]
-        texts = {at: text for at in self._texts_at if (text := cells[at]) and not text.isspace()}
-        found = self._kind(line, cells, texts, figures)
-        return found and Mark(*found, line, len(self.lines), figures if any(figures) else ())
-
-    def _kind(
-        self, line: int, cells: list[str], texts: dict[int, str], figures: list[str]
-    ) -> tuple[Kind, str, str] | None:
-        table, count = self._table, len(self._amounts_at)
-        moves = any(figures[:count])
-        if not texts:
-            return "total" if moves else "opening" if any(figures) else "note", "", ""
-        at = min(texts)
-        first, date = texts[at].strip(), texts.get(table.columns["date"])
-        dated = date is not None and (date in self._dates or is_date(date))
-        named = not self._accounts_at.isdisjoint(texts)
-        if table.layout.labelled and named:
+        row = self._look_at(cells)
+        if self._table.layout.labelled and row.named:
             self._follow_account(line, cells)
-        beside_account = named and at not in self._accounts_at
-        # On a journal's line, `Opening balance` is only a memo.
-        if table.layout.labelled or not (moves and (dated or beside_account)):
-            for place, text in texts.items():
-                if kind := LABELS.get(" ".join(text.lower().split()).rstrip(":.")):
-                    own = place not in self._accounts_at
-                    return kind, "", table.cell(cells, "account", "title") if own else ""
-        if date and dated:
-            self._dates.add(date)
+        found = self._as_balance(row, cells)
+        if not found and not row.dated:
+            found = self._as_total(row) or self._as_heading(row)
+        if not found:
+            self._accept(line, row, cells)
             return None
-        total = total_in(first) if at in self._headings_at or not beside_account else None
-        # In a journal whose later lines have no date, `Total Rewards` is an account.
-        if total and not (named and total[1] and self.undated):
-            return "total", total[1], first
-        if not moves or (len(texts) == 1 and NOTHING.fullmatch("".join(figures[:count]))):
-            if at not in self._headings_at:
-                return "opening" if any(figures[count:]) else "note", "", ""
-            if at in self._unnamed:
-                self._headings_at = self._unnamed
-            return "heading", first, ""
-        if date:
-            raise table.fault(line, f"{date[:40]!r} is not a date")
-        if not (named or (self._accounts_at and self.undated)):
-            raise table.fault(line, NO_DATE)
-        self.undated.append(len(self.lines))
-        if not table.layout.labelled and table.columns.get("account") in texts:
-            self._carrying.add(cells[table.columns["account"]])
+        return Mark(*found, line, len(self.lines), row.figures * any(row.figures))
+
+    def _look_at(self, cells: list[str]) -> _Row:
+        texts = {at: text for at in self._texts_at if (text := cells[at].strip())}
+        figures = [cells[at].strip() for at in self._figures_at]
+        amounts, date = "".join(figures[: len(self._amounts_at)]), cells[self._date_at]
+        dated = self._date_at in texts and self._is_date(date)
+        named = not self._accounts_at.isdisjoint(texts)
+        return _Row(texts, min(texts, default=-1), figures, amounts, dated, named)
+
+    def _as_balance(self, row: _Row, cells: list[str]) -> Found | None:
+        """A row with one of the `LABELS`. On a journal's line, `Opening balance` is only a memo."""
+        is_line = row.amounts and (row.dated or (row.named and row.first not in self._accounts_at))
+        if is_line and not self._table.layout.labelled:
+            return None
+        for at, text in row.texts.items():
+            if kind := LABELS.get(" ".join(text.lower().split()).rstrip(":.")):
+                account = self._table.cell(cells, "account", "title")
+                return kind, "", "" if at in self._accounts_at else account
         return None
+
+    def _as_total(self, row: _Row) -> Found | None:
+        if not row.texts:
+            return ("total", "", "") if row.amounts else None
+        if row.named and row.first not in self._accounts_at | self._headings_at:
+            return None  # `Total Energies` before an account is a payee
+        total = total_in(text := row.texts[row.first])
+        if not total or (row.named and total[1] and self.undated):
+            return None  # where an entry's later lines have no date, `Total Rewards` is an account
+        return "total", total[1], text
+
+    def _as_heading(self, row: _Row) -> Found | None:
+        """A row that moves nothing: a heading, or outside their columns a balance or a note."""
+        if row.amounts and not (len(row.texts) == 1 and NOTHING.fullmatch(row.amounts)):
+            return None
+        if row.first not in self._headings_at:
+            return "opening" if any(row.figures[len(self._amounts_at) :]) else "note", "", ""
+        if row.first in self._unnamed:  # then this report keeps its headings in such columns
+            self._headings_at = self._unnamed
+        return "heading", row.texts[row.first], ""
+
+    def _accept(self, line: int, row: _Row, cells: list[str]) -> None:
+        """A posting has a date, or else carries on the entry above. Its like is known from now."""
+        if not row.dated and (date := row.texts.get(self._date_at)):
+            raise self._table.fault(line, f"{date[:40]!r} is not a date")
+        if not (row.dated or row.named or (self._accounts_at and self.undated)):
+            raise self._table.fault(line, NO_DATE)
+        if self._table.layout.labelled:
+            return  # there, only its label tells a balance from a posting
+        if row.dated:
+            self._dates.add(cells[self._date_at])
+        elif self._account_at in row.texts:
+            self._carrying.add(cells[self._account_at])
 
     def _follow_account(self, line: int, cells: list[str]) -> None:
         """Where the account stands on each row, a change of account is a new section."""
