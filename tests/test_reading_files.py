@@ -131,8 +131,23 @@ class FlatFiles(Case):
 
     def test_a_plain_text_posting_may_have_its_own_date(self):
         text = "txnidx,date,account,amount,posting-comment\n1,2026-01-30,rent,5,update: 3/4\n"
-        ledger = read(text + '1,2026-01-30,bank,-5,"cleared, date:2/1"\n')
-        self.assertEqual(changes(ledger), {("rent", "2026-01"): 500, ("bank", "2026-02"): -500})
+        for comment in ("cleared, date:2/1", "[2026-02-01]", "[2/1=3/1]", "[=3/1] [2.1]"):
+            ledger = read(text + f'1,2026-01-30,bank,-5,"{comment}"\n')
+            self.assertEqual(changes(ledger), {("rent", "2026-01"): 500, ("bank", "2026-02"): -500})
+
+    def test_a_postings_own_date_takes_nothing_from_another_months_export(self):
+        text = "txnidx,date,account,amount,posting-comment\n1,{0},rent,5,\n1,{0},bank,-5,date:{1}\n"
+        ledger = read(text.format("2026-01-30", "2/3"), text.format("2026-02-03", "1/29"))
+        for account, change in (("rent", 500), ("bank", -500)):
+            self.assertEqual(ledger.change[account], {"2026-01": change, "2026-02": change})
+
+    def test_a_row_that_starts_with_an_exclamation_mark_is_no_iif(self):
+        text = "Account,Date,Amount\n!Suspense,2026-01-05,5\nChecking,2026-01-05,-5\n"
+        self.assertEqual(read(text).change["!Suspense"], {"2026-01": 500})
+
+    def test_a_ledgers_running_totals_are_not_its_amounts(self):
+        text = "Date,Account,Debit,Credit,YTD Debit,YTD Credit\n2026-01-05,Rent,1200.5,,2000,\n"
+        self.assertEqual(changes(read(text + "2026-01-05,Checking,,1200.5,,2000\n")), RENT)
 
     def test_a_list_of_one_line_a_transaction_asks_for_the_ledger(self):
         text = "Date,Account,Split,Amount\n2026-01-05,Checking,Rent,-7\n2026-01-06,Visa,Fuel,3\n"
@@ -142,6 +157,11 @@ class FlatFiles(Case):
         text = "Date,{0},Account,Amount\n2026-02-15,{1},Rent,5\n2026-02-15,{1},Checking,-5\n"
         self.assertEqual(read(text.format("Month", "Feb 15")).months, ["2026-02"])
         self.assertEqual(read(text.format("Period", "2026-01-01")).months, ["2026-01"])
+
+    def test_a_period_may_be_named_for_the_end_of_its_financial_year(self):
+        text = "Date,Posting Period,Account,Amount\n2026-06-29,Jul 2027,Rent,5\n"
+        text += "2026-07-15,Jul 2027,Rent,5\n2026-07-15,Jul 2027,Checking,-10\n"
+        self.assertEqual(read(text).change["Rent"], {"2026-07": 1000})
 
     def test_files_that_name_no_currency_take_the_books(self):
         ledger = read(rent("¥1,200", "-¥1,200"), "Account,Jan-2026\nRent,1000\n")
@@ -278,6 +298,8 @@ class Budgets(Case):
             "Total Expenditures,0,8500,,40,0\nNet Revenue,900,-7900,,-40,700\n",
             ",Jan 26,Budget,% of Budget,Feb 26,Budget\nSales:Freight,900,600,150%,0,700\n"
             "Costs:Freight,1,8500,0%,40,\nTotal Net Income,899,-7900,,-40,700\n",
+            ",Jan 26,,Budget,,Feb 26,,Budget\nSales:Freight,900,,600,,0,,700\n"
+            "Costs:Freight,1,,8500\n",
             "Account,Month,Scenario,Amount\nSales:Freight,Jan-26,Budget,600\n"
             "Sales:Freight,Jan-26,Actual,900\nSales:Freight,Feb-26,Budget,700\n"
             "Costs:Freight,Jan-26,Budget,8500\n",
@@ -326,6 +348,8 @@ class Reports(Case):
     def test_a_profit_and_loss_with_no_title_is_known_by_its_name(self):
         untitled = text_file(self.PROFIT.partition("\n")[2], "P_and_L 2026.csv")
         self.assertEqual(read(untitled, LEDGER).budget, {})
+        for name in ("P&L plan 2026.csv", "pnl_forecast.csv", "Nonprofit 2026.csv"):
+            self.assertIn("Rent", read(untitled._replace(name=name), LEDGER).budget)
 
     def test_a_trial_balance_by_month_passes_over_the_year_end(self):
         ledger = read(
@@ -342,7 +366,11 @@ class Reports(Case):
         balances = "Trial Balance\nAs of January 31, 2026\n,Debit,Credit\nChecking,1000,\n"
         balances += "Equity,,100\nSales:Freight,,900\n"
         xero = balances.replace(",Debit,Credit", "Account,Debit - Year to date,YTD Credit")
-        for text in (balances, xero):
+        compared = (
+            "Trial Balance\nAs at 31 January 2026\nAccount,Debit,Credit,YTD Debit,YTD Credit,"
+            "31 Dec 2025\nChecking,9,,1000,,4\nEquity,,,,100,-4\nSales:Freight,,9,,900,\n"
+        )
+        for text in (balances, xero, compared):
             self.assertEqual(read(LEDGER, text).opening, {"Checking": 10_000, "Equity": -10_000})
 
     def test_an_iif_leaves_out_estimates_and_orders(self):
@@ -350,7 +378,20 @@ class Reports(Case):
         entry = "TRNS\t{0}\t1/25/26\t{1}\t-1200.5\nSPL\t{0}\t\tRent\t1200.5\nENDTRNS\n"
         text = f"Exported today\n!TRNS\t{columns}!SPL\t{columns}"
         text += entry.format("PURCHORD", "Purchase Orders") + entry.format("CHECK", "Checking")
+        text += entry.format("ESTIMATES", "Estimates")
         self.assertEqual(changes(read(text)), RENT)
+
+    def test_an_iif_keeps_its_accents_however_it_is_saved(self):
+        for title in ("", "Exported today\r\n\r\n"):
+            text = f"{title}!ACCNT\tNAME\tACCNTTYPE\r\nACCNT\tCafé’s\tEXP\r\n"
+            for encoding in ("cp1252", "utf-8", "utf-8-sig"):
+                file = File("lists.iif", text.encode(encoding))
+                self.assertEqual(list(read(file).accounts), ["Café’s"])
+
+    def test_an_iif_budget_starts_month_first_unless_only_the_day_can_be_a_first(self):
+        text = "!BUD\tACCNT\tAMOUNT\tSTARTDATE\nBUD\tRent\t5\t{}\n"
+        for start in ("7/1/26", "01/07/26", "7/5/26", "7/30/26"):
+            self.assertEqual(read(text.format(start)).budget["Rent"], {"2026-07": 500})
 
     def test_an_iif_account_list_gives_types_and_quoted_balances(self):
         ledger = read(

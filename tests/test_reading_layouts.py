@@ -152,6 +152,41 @@ class GeneralLedger(unittest.TestCase):
         )
         self.assertEqual(set(read_books([made.text_file(text)]).change), {"A:A", "A:B"})
 
+    def test_any_tree_of_namesakes_is_rebuilt(self):
+        def branch(dice, path, right, suffix):
+            name, own = made.leaf(path), dice.choice((None, 0, 5, -5))
+            below = dice.sample("ABC", dice.randrange(3) if path.count(":") < 3 else 0)
+            rows = [[name], *[["", "2026-01-05", own]] * bool(own)]
+            rows += [[f"Total for {name}", "", own or 0]] * (own is not None or not below)
+            right[path, "2026-01"] = 100 * (own or 0)
+            rows += [row for one in below for row in branch(dice, f"{path}:{one}", right, suffix)]
+            total = sum(n for (p, _), n in right.items() if f"{p}:".startswith(f"{path}:"))
+            return rows + [[f"Total for {name}{suffix}", "", total // 100]] * bool(below)
+
+        for seed in range(120):
+            dice, right = random.Random(seed), {("Bank", "2026-01"): 100}
+            suffix = dice.choice(("", " with sub-accounts"))
+            rows = [row for root in "AB" for row in branch(dice, root, right, suffix)]
+            right["Sales", "2026-01"] = -sum(right.values())
+            for name in ("Bank", "Sales"):
+                own = right[name, "2026-01"] // 100
+                rows += [[name], ["", "2026-01-05", own], [f"Total for {name}", "", own]]
+            ledger = read_books([as_csv([["", "Date", "Amount"], *rows])])
+            self.assertEqual(changes(ledger), {key: n for key, n in right.items() if n}, seed)
+
+    def test_two_trees_that_fit_alike_are_refused_until_numbers_settle_it(self):
+        def rows(*names):
+            one, two, three, four = names
+            own = zip((one, two, three, "C", four, "D"), (5, -5, 2, 3, 7, -12), strict=True)
+            parts = [[[a], ["", "2026-01-05", n], [f"Total for {a}", "", n]] for a, n in own]
+            parts[3].append([f"Total for {one} with sub-accounts", "", 5])
+            parts[5].append([f"Total for {four} with sub-accounts", "", -5])
+            return [["", "Date", "Amount"], *(row for part in parts for row in part)]
+
+        self.assertIn("line 2: several accounts are named 'A'", self.refusal(rows(*"ABAB")))
+        ledger = read_books([as_csv(rows("100 A", "110 B", "120 A", "200 B"))])
+        self.assertLessEqual({"100 A:C", "200 B:D"}, set(ledger.change))
+
     def test_rows_that_balance_as_written_still_take_their_sides(self):
         lines = [("Visa", -500), (made.PAYABLE, 500)]
         books = [made.Made(1, datetime.date(2026, 1, 25), "Bill Payment", "Quayside", lines)]

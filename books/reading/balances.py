@@ -15,6 +15,19 @@ from books.words import counted
 DAY = datetime.timedelta(1)
 
 
+def balance_columns(table: Table) -> tuple[int, int] | None:
+    """The debit and credit columns of a trial balance at one date.
+
+    Xero's has a pair for the year to date, and beside that `Debit` is only the month's.
+    """
+    columns = table.columns
+    if "debit to date" in columns and "credit to date" in columns:
+        return columns["debit to date"], columns["credit to date"]
+    if "debit" in columns and "credit" in columns and table.says("trial balance"):
+        return columns["debit"], columns["credit"]
+    return None
+
+
 def read_trial_balance(
     table: Table, options: Options, debits: dict[int, str], credits: dict[int, str]
 ) -> Extract:

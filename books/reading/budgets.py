@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from operator import add, sub
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ COMPUTED = re.compile(
     re.I,
 )
 ACTUALS = r"profit ?(and|&)? ?loss|income ?statement|statement of activit|\bp ?(&|and|n) ?l\b"
+PLANS = r"\b(plan|forecast|target|projection)s?(?![a-z])"
 SCENARIOS = ("actual", "actuals", "forecast")
 
 
@@ -59,8 +61,8 @@ def measures(table: Table, months: dict[int, str]) -> dict[str, dict[int, str]]:
 
 def _budgets_beside(table: Table, months: dict[int, str]) -> dict[int, str]:
     """In one header row, Desktop heads the actuals with their month, and then comes `Budget`."""
-    after = dict(enumerate(table.header[1:]))
-    return {at + 1: month for at, month in months.items() if key(after.get(at, "")) == "budget"}
+    headed = pairwise(at for at, text in enumerate(table.header) if text.strip())
+    return {b: months[a] for a, b in headed if a in months and key(table.header[b]) == "budget"}
 
 
 def read_wide(table: Table, options: Options) -> Iterator[Extract]:
@@ -84,7 +86,8 @@ def is_budget(table: Table) -> bool:
 
 
 def _is_actuals(table: Table) -> bool:
-    named = re.search(f"profit|{ACTUALS}", re.sub("[-_+]", " ", table.name), re.I)
+    name = re.sub("[-_+]", " ", table.name)
+    named = re.search(rf"\bprofit|{ACTUALS}", name, re.I) and not re.search(PLANS, name, re.I)
     return bool(named or table.says(ACTUALS)) and not is_budget(table)
 
 
@@ -152,7 +155,7 @@ class _Tree:
     """Gives each row its whole path, by indentation or else by the report's totals."""
 
     def __init__(self, table: Table, book: Extract, lines: list[Line]) -> None:
-        self._table, self._book, self._outline = table, book, Outline()
+        self._table, self._book, self._outline = table, book, Outline(table)
         self._rows: dict[Section, Line] = {}
         self._sums = [[0] * len(lines[0].figures)] if lines else []
         self._breaks = {tuple(self._sums[0])} if lines else set()
@@ -188,21 +191,23 @@ class _Tree:
         else:
             account = line.account._replace(path=re.sub("^less ", "", label, flags=re.I))
             section = self._outline.open(account, line.line, len(self._sums) - 1)
-            self._rows[section], section.totalled = line, any(figures)
+            self._rows[section], section.totalled = line, True  # the row is its own total
             self._sums.append(list(map(add, self._sums[-1], figures)))
             if any(figures):
                 return
         self._breaks.add(tuple(self._sums[-1]))
 
     def accounts(self) -> Iterator[tuple[Account, list[int | None]]]:
+        sections = self._outline.sections()
         indented = len({line.indent for line in self._rows.values()}) > 1
+        by_indent = indented and not any(section.is_parent for section in sections)
         above: list[tuple[int, str]] = []
         headings: set[str] = set()
         type = Type.UNKNOWN
-        for section in self._outline.walk():
+        for section in sections:
             line, path = self._rows[section], section.account.path
             blank = all(figure is None for figure in line.figures)
-            if indented and not any(one.children for one in self._outline.top[:50]):
+            if by_indent:
                 above = [step for step in above if step[0] < line.indent]
                 path = ":".join(filter(None, (above[-1][1] if above else "", path)))
                 above.append((line.indent, path))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from books.ledger import Account, add_months, first_day, last_day, month_of
 from books.reading import Options, names
@@ -24,7 +24,14 @@ IIF_POSTING = {
     "DOCNUM": "Num",
     "MEMO": "Memo",
 }
-NON_POSTING = ("estimate", "purchord", "salesord", "salesorder")
+NON_POSTING = ("estimate", "estimates", "purchord", "salesord", "salesorder")
+
+
+def is_iif(tables: Sequence[Table]) -> bool:
+    """It opens with any `!TAG`. Below a title only a known one counts: `!Old` may be an account."""
+    tags = [table.header[0].strip().upper() for table in tables]
+    opens = any(re.fullmatch("![A-Z]+", tag) for tag in tags[:1])
+    return opens or not {"!HDR", "!ACCNT", "!BUD", "!TRNS"}.isdisjoint(tags)
 
 
 def read_iif(sheet: Sheet, options: Options) -> Iterator[Extract]:
@@ -83,8 +90,8 @@ def _read_budget(table: Table, options: Options) -> Extract:
     lines = [line for line, _ in rows for _ in columns]
     values = iter(read_amounts(table, texts, lines, options.assumed)[0])
     starts = [cells[header.index("STARTDATE")] for _, cells in rows]
-    # A budget starts on the first of a month, which settles the order of day and month.
-    day_first = any(not re.match(r"\s*\d+\D0?1\D", start) for start in starts)
+    # IIF puts the month first. But a budget starts on a first, so `01/07/26` is a British July.
+    day_first = all(re.match(r"\s*0?1\D", start) for start in starts)
     read_date = date_reader(starts, day_first=day_first)
     book = Extract(table.name, IIF, "budget")
     for (line, cells), start in zip(rows, starts, strict=True):

@@ -36,17 +36,17 @@ HEADINGS = {
     " narration, narrative, details, particulars",
     "memo": "memo description, memo, comment, notes, note",
     "tags": "posting comment",
-    "debit": "debit year to date, ytd debit, debit, debits, debit amount, debit amt, dr, dr amount,"
-    " amount debit",
-    "credit": "credit year to date, ytd credit, credit, credits, credit amount, credit amt,"
-    " cr, cr amount, amount credit",
+    "debit": "debit, debits, debit amount, debit amt, dr, dr amount, amount debit",
+    "credit": "credit, credits, credit amount, credit amt, cr, cr amount, amount credit",
+    "debit to date": "debit year to date, ytd debit",
+    "credit to date": "credit year to date, ytd credit",
     "amount": "value num, amount num, amount, net amount, signed amount, amt, value, net",
     "budget": "budget, budget amount, budgeted, budgeted amount, plan, planned",
     "balance": "balance, running balance",
     "side": "dr cr, debit credit, d c, debit or credit, side, posting type",
     "currency": "commodity currency, commodity, currency, currency code, ccy",
 }
-FIGURES = ("debit", "credit", "amount", "budget", "balance")
+FIGURES = ("debit", "credit", "debit to date", "credit to date", "amount", "budget", "balance")
 
 # How a system writes an account's number beside its name.
 DOTTED = r"(?P<code>[\w.-]{1,12}) · (?P<name>.+)"

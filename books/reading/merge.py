@@ -213,7 +213,7 @@ def _replace(older: Extract, newer: Extract) -> None:
     kept = [
         posting
         for posting in older.postings
-        if not first <= posting.date <= last
+        if not first <= older.entered.get(posting.row, posting.date) <= last
         or (newer.partial and posting.account not in newer.accounts)
     ]
     if lost := len(older.postings) - len(kept):

@@ -1,16 +1,15 @@
 """Tells what a file is by its content, and hands it to the reader for that."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from books.exports import csv_text
 from books.reading import Options, budgets
-from books.reading.balances import read_trial_balance
+from books.reading.balances import balance_columns, read_trial_balance
 from books.reading.charts import read_chart
 from books.reading.dates import MONTHS, is_date, month_named, months_named
 from books.reading.extract import Extract, some_of
-from books.reading.iif import read_iif
+from books.reading.iif import is_iif, read_iif
 from books.reading.layouts import FLAT, Table
 from books.reading.names import ACCOUNT_CHARACTERS_MAX, FLOWS, suggested_type
 from books.reading.table import COLUMNS_MAX, File, Row, Sheet, Unreadable, sheets
@@ -67,7 +66,7 @@ def _head_of(file: File, tables: Sequence[Table]) -> File:
 
 def _read(sheet: Sheet, tables: Sequence[Table], options: Options) -> Iterator[Extract]:
     """Layouts whose header leaves no doubt."""
-    if any(re.fullmatch(r"\s*![A-Za-z]+\s*", table.header[0]) for table in tables):
+    if is_iif(tables):
         yield from read_iif(sheet, options)
         return
     for table in tables:
@@ -108,7 +107,9 @@ def _read_loosely(tables: Sequence[Table], options: Options) -> Iterator[Extract
     for table in tables:
         months = budgets.month_columns(table)
         headed = table.has(*ACCOUNT) or not table.header[0].strip()
-        if len(months) > 1 + (not headed) or (months and headed):
+        if sides := balance_columns(table):  # its other columns may be headed by earlier dates
+            yield read_trial_balance(table, options, {sides[0]: ""}, {sides[1]: ""})
+        elif len(months) > 1 + (not headed) or (months and headed):
             parts = budgets.measures(table, months)
             if "debit" in parts:
                 yield read_trial_balance(table, options, parts["debit"], parts.get("credit", {}))
@@ -116,9 +117,6 @@ def _read_loosely(tables: Sequence[Table], options: Options) -> Iterator[Extract
                 yield from budgets.read_wide(table, options)
         elif sum(text.strip().lower() in MONTHS for text in table.header) > 2:
             raise table.fault(table.line, "the months have no year. Head them as Jan-2026")
-        elif table.has("debit") and table.has("credit") and table.says("trial balance"):
-            debit, credit = table.columns["debit"], table.columns["credit"]
-            yield read_trial_balance(table, options, {debit: ""}, {credit: ""})
         elif table.has("account", "title", "name") and table.has("type", "kind"):
             if table.has("date", "debit", "credit", "amount"):
                 return

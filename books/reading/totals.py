@@ -1,6 +1,5 @@
 """Checks a ledger's printed totals and balances, and finds which account each section is."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from books.ledger import leaf
 from books.reading.extract import Extract
 from books.reading.layouts import Table
 from books.reading.names import account_named, spelling
-from books.reading.outline import Outline, Section, name_key
+from books.reading.outline import Outline, Section
 from books.reading.rows import Mark
 from books.reading.table import Unreadable
 from books.words import counted
@@ -70,18 +69,17 @@ class Sections:
     """A ledger that lists one account after another."""
 
     def __init__(self, table: Table, marks: Sequence[Mark], sums: Sums, rows: int) -> None:
-        self._table, self._sums, self._outline = table, sums, Outline()
+        self._table, self._sums, self._outline = table, sums, Outline(table)
         self._current: Section | None = None
         self._openings: dict[Section, Mark] = {}
         self._closings: dict[Section, Mark] = {}
         self._headings: dict[Section, Mark] = {}
         self.grand_total: Mark | None = None
-        self._to_come = Counter(self._likeness(one) for one in marks if one.kind == "total")
         for mark in marks:
             with table.reading(mark.line):
                 self._take(mark)
         self._end(rows)
-        self.all = list(self._outline.walk())
+        self.all = self._outline.sections()
         if any(section.totalled for section in self.all):
             for section in self.all:
                 if not section.totalled and section.end != section.start:
@@ -93,11 +91,8 @@ class Sections:
         blank = mark.net is None
         if mark.kind == "total" and (candidates := self._outline.candidates(mark.label)):
             self._end(mark.position)
-            if not self._outline.close(
-                mark.label, lambda one: self._sums.fits(one.start, mark), self._awaited
-            ):
+            if not self._outline.close(mark.label, lambda one: self._sums.fits(one.start, mark)):
                 raise self._sums.mismatch(mark, candidates[0].start)
-            self._to_come[self._likeness(mark)] -= 1
             self._sums.checked += not blank
         elif mark.kind == "heading" or (mark.kind == "total" and mark.label and blank):
             self._end(mark.position)
@@ -114,14 +109,6 @@ class Sections:
             self._closings[section] = mark
         self._sums.begin(mark.position)
 
-    def _likeness(self, total: Mark) -> tuple[str, int]:
-        """Totals that could close the same heading share its name and the sum of all above it."""
-        above = self._sums.net(0, total.position) - (total.net or 0)
-        return name_key(total.label), above
-
-    def _awaited(self, section: Section) -> int:
-        return self._to_come[name_key(section.account.path), self._sums.net(0, section.start)]
-
     def _end(self, position: int) -> None:
         if self._current and self._current.end is None:
             self._current.end = position
@@ -133,7 +120,7 @@ class Sections:
         for section in self.all:
             path, running = section.account.path, balances[section.start : section.end]
             stated = self._openings.get(section)
-            if not stated and (running or not section.children):  # a parent's has its children's
+            if not stated and (running or not section.is_parent):  # a parent's has its children's
                 stated = self._headings[section]
             readings = [self._read(section, stated, running, s) for s in (1, -1)[: 1 + book.sided]]
             best = max(readings, key=lambda reading: reading.support)

@@ -2,10 +2,22 @@
 
 import datetime
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, compress, count, islice, pairwise, repeat
 
-from books.ledger import Account, Posting, Type, first_day, last_day, leaf, month_of, total
+from books.ledger import (
+    Account,
+    Posting,
+    Type,
+    add_months,
+    first_day,
+    last_day,
+    leaf,
+    month_of,
+    total,
+)
 from books.reading import Options, names
 from books.reading.dates import date_reader, date_within, month_named
 from books.reading.extract import Extract
@@ -17,7 +29,10 @@ from books.reading.totals import Sections
 from books.words import counted
 
 NO_ACCOUNT = "Not Specified"  # QuickBooks' own name for it
-OWN_DATE = r"(?<![^\s,])date: ?(?:(\d{4})[-/.])?(\d\d?)[-/.](\d\d?)\b"  # hledger's tag on a posting
+OWN_DATE = (  # in an hledger posting's comment: `date:6/1`, `[2026-06-01]` or `[6/1=6/3]`
+    r"(?:(?<![^\s,])date: *|\[(?=[\d/.=-]{3,21}\]))"
+    r"(?:(?P<year>\d{4})[-/.])?(?P<month>\d\d?)[-/.](?P<day>\d\d?)\b"
+)
 OPENING = re.compile(r"(opening|beginning|starting)[ -]bal|brought forward", re.I)
 
 
@@ -31,9 +46,10 @@ def read_transactions(table: Table, options: Options) -> Extract:
     if moves.sums.checked:
         book.proved.insert(0, f"{counted(moves.sums.checked, 'printed total')} matched.")
     dates = _dates(rows, options)
-    months = {date: month_of(date) for date in set(dates)}
+    first, last = min(dates), max(dates)
+    _take_own_dates(book, rows, dates)
     fields = zip(
-        *(dates, map(months.__getitem__, dates), accounts, moves.amounts, moves.currencies),
+        *(dates, map(cache(month_of), dates), accounts, moves.amounts, moves.currencies),
         *(*_names_and_memos(rows), rows.stripped("kind"), rows.stripped("number")),
         *(_entries(rows, book.sectioned, moves.sums.checked > 0), repeat(table.name), rows.lines),
         strict=False,
@@ -41,34 +57,44 @@ def read_transactions(table: Table, options: Options) -> Extract:
     book.postings = list(map(tuple.__new__, repeat(Posting), compress(fields, moves.amounts)))
     if not book.postings:
         raise rows.fault(0, "every amount is zero or blank")
-    _describe(book, rows, min(months), max(months))
+    _describe(book, rows, first, last)
     return book
 
 
 def _dates(rows: Rows, options: Options) -> list[datetime.date]:
     table, columns = rows.table, rows.columns
     dates = rows.each(columns["date"], date_reader(columns["date"], table.span, options.day_first))
-    for at in compress(count(), columns.get("tags", ())):
-        if own := re.search(OWN_DATE, columns["tags"][at]):
-            with table.reading(rows.lines[at]):
-                dates[at] = datetime.date(int(own[1] or dates[at].year), int(own[2]), int(own[3]))
     if "period" in columns and "period" in key(table.header[table.columns["period"]]):
-        return _in_periods(rows, dates)
+        return _in_periods(columns["period"], dates)
     return dates
 
 
-def _in_periods(rows: Rows, dates: list[datetime.date]) -> list[datetime.date]:
+def _in_periods(periods: list[str], dates: list[datetime.date]) -> list[datetime.date]:
     """A posting dated outside its accounting period counts from the nearest day inside it."""
+    dated = Counter(zip(periods, map(cache(month_of), dates), strict=True))
 
+    @cache
     def ends(text: str) -> tuple[datetime.date, datetime.date]:
         # `2026-07` may be a financial year's seventh month. A workbook has `Jul 2026` as a date.
         sure = text.lower().islower() or re.fullmatch(r"\d{4}-\d\d-01", text)
-        if sure and (month := month_named(text) or month_named(text.removesuffix("-01"))):
-            return first_day(month), last_day(month)
-        return datetime.date.min, datetime.date.max
+        if not (sure and (named := month_named(text) or month_named(text.removesuffix("-01")))):
+            return datetime.date.min, datetime.date.max
+        # NetSuite can name a period for the year in which its financial year ends.
+        month = max(named, add_months(named, -12), key=lambda month: dated[text, month])
+        return first_day(month), last_day(month)
 
-    periods = zip(dates, rows.each(rows.columns["period"], ends), strict=True)
-    return [min(max(date, first), last) for date, (first, last) in periods]
+    spans = zip(dates, map(ends, periods), strict=True)
+    return [min(max(date, first), last) for date, (first, last) in spans]
+
+
+def _take_own_dates(book: Extract, rows: Rows, dates: list[datetime.date]) -> None:
+    """hledger can date one posting apart from its transaction."""
+    for at in compress(count(), rows.columns.get("tags", ())):
+        if own := re.search(OWN_DATE, rows.columns["tags"][at]):
+            year = int(own["year"] or dates[at].year)
+            book.entered[rows.lines[at]] = dates[at]
+            with rows.table.reading(rows.lines[at]):
+                dates[at] = datetime.date(year, int(own["month"]), int(own["day"]))
 
 
 def _names_and_memos(rows: Rows) -> tuple[list[str], list[str]]:
@@ -186,7 +212,7 @@ class _Accounts:
             if size and (content := (path, *amounts[own], *dates[own])) in seen:
                 raise self._table.fault(section.line, f"{path} is listed twice, with the same rows")
             seen.update([content] if size else ())
-            if size or section.children or path in (book.opening or ()):
+            if size or section.is_parent or path in (book.opening or ()):
                 self._note(section.account, types[section.start] if types and size else "")
         if any(":" in cell for cell in set(cells)):
             named = rows.each(cells, lambda c: self._note(self._account(c)) if ":" in c else "")
