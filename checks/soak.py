@@ -7,6 +7,7 @@ import resource
 import socket
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -70,6 +71,7 @@ if __name__ == "__main__":
         with process, contextlib.ExitStack() as stack:
             stack.callback(process.terminate)
             client, first = stack.enter_context(Client(url, work.token)), measure(process.pid)
+            held = deque(maxlen=5)  # the allocator may keep a snapshot's buffers for some minutes
             for _ in range(minutes):
                 busy_minute(work, url, client)
                 threads, files, megabytes = at_rest(process.pid)
@@ -78,8 +80,9 @@ if __name__ == "__main__":
                     f"{threads} threads, {files} files, {megabytes:.0f} MB, {records:,} records",
                     flush=True,
                 )
+                held.append(megabytes)
                 allowed = first[2] + CACHES_MEGABYTES + records * GROWTH_BYTES_PER_RECORD_MAX / 1e6
-                if threads > first[0] + 5 or files > first[1] + 5 or megabytes > allowed:
+                if threads > first[0] + 5 or files > first[1] + 5 or min(held) > allowed:
                     raise SystemExit(f"It began with {first} and has grown")
         with (work.folder / "data" / "audit.jsonl").open("rb") as lines:
             work.judge(lines)

@@ -172,7 +172,7 @@ class Log:
             self._sync(self.state)
             seq = self._snapshot_seq = self.state.head.seq
             saved = {"lines": self._lines.bookmark(seq), "state": self.state.save(self.now())}
-            content = json.dumps(saved).encode()
+            content = json.dumps(saved, separators=(",", ":"), check_circular=False).encode()
         try:
             self._snapshots.write(SNAPSHOT, _checksum(content) + content)
         except OSError as error:

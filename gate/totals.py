@@ -60,11 +60,11 @@ class Tally:
 
     def forget(self, now: int) -> None:
         horizon, self._recent = now - self.seconds - CLOCK_SLACK_SECONDS, {}
-        self.windows = {
-            key: recent
-            for key, window in self.windows.items()
-            if (recent := {id: kept for id, kept in window.items() if kept[0] > horizon})
-        }
+        for key, window in list(self.windows.items()):
+            if not window or min(window.values())[0] <= horizon:
+                self.windows[key] = {id: kept for id, kept in window.items() if kept[0] > horizon}
+                if not self.windows[key]:
+                    del self.windows[key]
 
 
 class Totals:
