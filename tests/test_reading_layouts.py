@@ -187,6 +187,12 @@ class GeneralLedger(unittest.TestCase):
         ledger = read_books([as_csv(rows("100 A", "110 B", "120 A", "200 B"))])
         self.assertLessEqual({"100 A:C", "200 B:D"}, set(ledger.change))
 
+    def test_an_account_id_saved_as_a_number_keeps_its_code(self):
+        header, *rows = made.sage_ledger(BOOKS)
+        rows = [[code and f"{code}.0", *rest] for code, *rest in rows]
+        accounts = read_books([as_csv([header, *rows])]).accounts
+        self.assertEqual(accounts[made.BANK].code, made.CODES[made.BANK])
+
     def test_rows_that_balance_as_written_still_take_their_sides(self):
         lines = [("Visa", -500), (made.PAYABLE, 500)]
         books = [made.Made(1, datetime.date(2026, 1, 25), "Bill Payment", "Quayside", lines)]

@@ -21,7 +21,7 @@ class Extract:
     monthly: dict[str, dict[str, int]] = field(default_factory=dict)  # a budget's or a summary's
     opening: dict[str, int] | None = None  # balances on the morning of `first`
     brought_in: list[Posting] = field(default_factory=list)  # an entry of opening balances
-    # By row, the transaction's date for a posting that has its own. An export is cut by the former.
+    # Exports go by the transaction's date. This keeps it, by row, where a posting has its own.
     entered: dict[int, datetime.date] = field(default_factory=dict)
     first: datetime.date | None = None
     last: datetime.date | None = None

@@ -155,13 +155,15 @@ class Table:
 
     def fitted(self, line: int, cells: list[str]) -> list[str]:
         width = len(self.header)
+        if len(cells) < width:
+            return cells + [""] * (width - len(cells))
         if "".join(cells[width:]).strip():
             raise self.fault(
                 line,
                 f"the row has {len(cells)} cells and the header {width}."
                 " A cell that holds the separator needs quotation marks",
             )
-        return cells[:width] + [""] * (width - len(cells))
+        return cells[:width]
 
     def cell(self, cells: Sequence[str], *roles: str) -> str:
         """The first of these roles that the row fills."""

@@ -22,6 +22,7 @@ from books.reading.names import (
     spelling,
     unnumbered,
 )
+from books.reading.table import Unreadable
 
 TOTAL = re.compile(r"(?:grand |report |sub-?)?totals?(?: for | [-–] |: ?| |$)(.*)", re.I | re.S)
 TOTAL_AFTER = re.compile(r"(.*) total", re.I)  # as a spreadsheet's own subtotals are labelled
@@ -68,8 +69,9 @@ class Outline:
     def close(self, name: str, fits: Callable[[Section], bool]) -> bool:
         """Take a total, if some heading's rows add up to it."""
         fitting = list(filter(fits, self.candidates(name)))
-        number = number_of(Account(BRANCH.sub("", name)))
-        fitting = [one for one in fitting if number_of(one.account) == number] or fitting
+        if len(fitting) > 1:
+            number = number_of(Account(BRANCH.sub("", name)))
+            fitting = [one for one in fitting if number_of(one.account) == number] or fitting
         if not fitting:
             return False
         if (last := fitting[0]) is self._rows[-1]:  # with nothing under it, it is no parent
@@ -103,6 +105,7 @@ class Outline:
         return [section for section, _, _ in places]
 
     def _best_tree(self) -> "_Tree":
+        """From the foot up a total comes before its heading, so a wrong choice soon shows."""
         trees = [_Tree(_Branch())]
         for row in reversed(self._rows):
             if isinstance(row, Section):
@@ -121,7 +124,7 @@ class Outline:
                     raise self._undecided(section)
         return best
 
-    def _undecided(self, section: Section) -> ValueError:
+    def _undecided(self, section: Section) -> Unreadable:
         return self._table.fault(
             section.line,
             f"several accounts are named {section.account.path!r}, and the totals do not show which"

@@ -135,7 +135,7 @@ class Rows:
 class _Row:
     texts: dict[int, str]  # by column, leaving out figures and blanks
     first: int  # the first of those columns, or -1
-    figures: list[str]
+    figures: Sequence[str]  # unless all are blank
     amounts: str  # its debit and credit, or its amount
     dated: bool
     named: bool  # whether it names an account
@@ -188,7 +188,7 @@ class _Sorter:
 
     def _one_by_one(self, lines: Sequence[int], rows: list[list[str]]) -> Iterator[list[str]]:
         """The postings among the rows. Any other row that says something becomes a mark."""
-        table, width = self._table, len(self._table.header)
+        table, width, date = self._table, len(self._table.header), self._date_at
         for line, cells in zip(lines, rows, strict=True):
             if len(cells) != width or not self._is_like_a_posting_above(cells):
                 if line <= table.line or not any(cells) or cells in self._repeats:
@@ -197,7 +197,7 @@ class _Sorter:
                 if mark := self._journal_mark(line, cells) or self._mark(line, cells):
                     self.marks.append(mark)
                     continue
-            if not cells[self._date_at].strip():
+            if not cells[date].strip():
                 self.undated.append(len(self.lines))
             self.lines.append(line)
             yield cells
@@ -217,8 +217,7 @@ class _Sorter:
         if label.isdigit() and cells.count("") == len(cells) - 1:
             return Mark("heading", label, "", line, len(self.lines))
         if label.startswith("Total for ") and (id := label[10:]).isdigit():
-            figures = [cells[at].strip() for at in self._figures_at]
-            return Mark("total", id, label, line, len(self.lines), figures * any(figures))
+            return Mark("total", id, label, line, len(self.lines), self._figures(cells))
         return None
 
     def _mark(self, line: int, cells: list[str]) -> Mark | None:
@@ -232,15 +231,19 @@ class _Sorter:
         if not found:
             self._accept(line, row, cells)
             return None
-        return Mark(*found, line, len(self.lines), row.figures * any(row.figures))
+        return Mark(*found, line, len(self.lines), row.figures)
 
     def _look_at(self, cells: list[str]) -> _Row:
         texts = {at: text for at in self._texts_at if (text := cells[at].strip())}
-        figures = [cells[at].strip() for at in self._figures_at]
+        figures = self._figures(cells)
         amounts, date = "".join(figures[: len(self._amounts_at)]), cells[self._date_at]
         dated = self._date_at in texts and self._is_date(date)
         named = not self._accounts_at.isdisjoint(texts)
         return _Row(texts, min(texts, default=-1), figures, amounts, dated, named)
+
+    def _figures(self, cells: list[str]) -> Sequence[str]:
+        figures = [cells[at].strip() for at in self._figures_at]
+        return tuple(figures) if any(figures) else ()
 
     def _as_balance(self, row: _Row, cells: list[str]) -> Found | None:
         """A row with one of the `LABELS`. On a journal's line, `Opening balance` is only a memo."""
@@ -288,8 +291,9 @@ class _Sorter:
 
     def _follow_account(self, line: int, cells: list[str]) -> None:
         """Where the account stands on each row, a change of account is a new section."""
-        parts = (self._table.cell(cells, "code"), self._table.cell(cells, "title", "account"))
+        code = self._table.cell(cells, "code").removesuffix(".0")  # as a spreadsheet may save it
+        parts = (code, self._table.cell(cells, "title", "account"))
         account = " ".join(" - ".join(filter(None, parts)).split())
-        if account != self._account and not TOTAL.match(parts[0]):
+        if account != self._account and not TOTAL.match(code):
             self.marks.append(Mark("heading", account, "", line, len(self.lines)))
             self._account = account
