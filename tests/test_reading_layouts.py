@@ -191,7 +191,7 @@ class GeneralLedger(unittest.TestCase):
         header, *rows = made.sage_ledger(BOOKS)
         rows = [[code and f"{code}.0", *rest] for code, *rest in rows]
         accounts = read_books([as_csv([header, *rows])]).accounts
-        self.assertEqual(accounts[made.BANK].code, made.CODES[made.BANK])
+        self.assertEqual(accounts, read_books([WITH_BALANCES["Sage 50 General Ledger"]]).accounts)
 
     def test_rows_that_balance_as_written_still_take_their_sides(self):
         lines = [("Visa", -500), (made.PAYABLE, 500)]

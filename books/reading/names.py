@@ -108,8 +108,12 @@ def _split(text: str, numbering: Sequence[str], code: str = "") -> Account:
         numbered = next(filter(None, (re.fullmatch(way, name) for way in numbering)), None)
         names.append(numbered["name"] if numbered else name)
         found = numbered["code"] if numbered else ""
-    code = code.strip().removesuffix(".0") or found  # a spreadsheet may take it for a number
+    code = code_in(code) or found
     return Account(":".join(filter(None, names)) or code, code=code)
+
+
+def code_in(cell: str) -> str:
+    return cell.strip().removesuffix(".0")  # a spreadsheet may take it for a number
 
 
 def kept_apart(accounts: Iterable[Account]) -> dict[Account, Account]:

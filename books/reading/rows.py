@@ -13,7 +13,7 @@ from typing import Literal, TypeVar
 from books.ledger import Type
 from books.reading.dates import is_date
 from books.reading.layouts import FIGURES, FLAT, Table
-from books.reading.names import stated_type
+from books.reading.names import code_in, stated_type
 from books.reading.outline import TOTAL, total_in
 from books.reading.table import Unreadable
 
@@ -291,7 +291,7 @@ class _Sorter:
 
     def _follow_account(self, line: int, cells: list[str]) -> None:
         """Where the account stands on each row, a change of account is a new section."""
-        code = self._table.cell(cells, "code").removesuffix(".0")  # as a spreadsheet may save it
+        code = code_in(self._table.cell(cells, "code"))
         parts = (code, self._table.cell(cells, "title", "account"))
         account = " ".join(" - ".join(filter(None, parts)).split())
         if account != self._account and not TOTAL.match(code):

@@ -238,7 +238,7 @@ class _Accounts:
             account, own = section.account, set(cells[section.start : section.end])
             if len(own) == 1 and ":" in (only := own.pop()):
                 account = self._account_at(section.line, only, account.code)
-            code = account.code or (codes[section.start].strip() if codes else "")
+            code = account.code or (names.code_in(codes[section.start]) if codes else "")
             section.account = account._replace(code=code)
         apart = names.kept_apart(section.account for section in sections.all)
         for section in sections.all:
