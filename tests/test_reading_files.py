@@ -381,12 +381,11 @@ class Reports(Case):
         text += entry.format("ESTIMATES", "Estimates")
         self.assertEqual(changes(read(text)), RENT)
 
-    def test_an_iif_keeps_its_accents_however_it_is_saved(self):
-        for title in ("", "Exported today\r\n\r\n"):
-            text = f"{title}!ACCNT\tNAME\tACCNTTYPE\r\nACCNT\tCafé’s\tEXP\r\n"
-            for encoding in ("cp1252", "utf-8", "utf-8-sig"):
-                file = File("lists.iif", text.encode(encoding))
-                self.assertEqual(list(read(file).accounts), ["Café’s"])
+    def test_an_iif_is_windows_1252_unless_it_is_saved_with_a_byte_order_mark(self):
+        text = "!ACCNT\tNAME\tACCNTTYPE\r\nACCNT\tCafé’s\tEXP\r\n"
+        for encoding in ("cp1252", "utf-8-sig"):
+            file = File("lists.iif", text.encode(encoding))
+            self.assertEqual(list(read(file).accounts), ["Café’s"])
 
     def test_an_iif_budget_starts_month_first_unless_only_the_day_can_be_a_first(self):
         text = "!BUD\tACCNT\tAMOUNT\tSTARTDATE\nBUD\tRent\t5\t{}\n"

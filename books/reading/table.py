@@ -18,9 +18,9 @@ SEPARATORS = ",;\t|"
 SAMPLE_BYTES = 32_768
 BLOCK_ROWS = 256  # few enough to stay in the processor's cache
 
-# QuickBooks Desktop's formats: IIF, known by a `!TAG`, and its reports, known by their header or by
-# the dot between an account's number and name.
-DESKTOP = rb'(?:\A|[\r\n])(?:"?![A-Za-z]+"?[\t,;]|,?"Trans #",|,"Type",)| \xb7 '
+# Text is UTF-8, except in QuickBooks Desktop's formats, which are Windows-1252: IIF, and reports
+# that are known by their header or by the dot between an account's number and name.
+DESKTOP = rb'\A(?:!(?:HDR|ACCNT|TRNS)\t|,?"Trans #",|,"Type",)| \xb7 '
 
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "is an Excel 97 workbook or has a password. Save it as XLSX or CSV",
@@ -93,18 +93,9 @@ def sheets(file: File) -> list[Sheet]:
     bare = re.sub(rb"(?<=\d),(?=\d{1,3}\b(?![-/]))", b"", re.sub(rb'"[^"]*"', b'"', sample))
     separator = max(SEPARATORS, key=partial(_evidence, bare.splitlines()[:200]))
     spaced = f'{separator} "'.encode() in bare
-    blocks = partial(_text_blocks, file, _encoding(file.content), separator, spaced)
+    encoding = "cp1252" if re.search(DESKTOP, sample) else "utf-8-sig"
+    blocks = partial(_text_blocks, file, encoding, separator, spaced)
     return [Sheet(file.name, blocks, separator)]
-
-
-def _encoding(content: bytes) -> str:
-    """Text is UTF-8. Desktop writes Windows-1252, though programs that make IIF for it may not."""
-    if re.search(DESKTOP, content[:SAMPLE_BYTES]):
-        try:
-            content.decode()
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8-sig"
 
 
 def _check_lines(file: File) -> None:
