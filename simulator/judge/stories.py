@@ -60,11 +60,13 @@ def require(holds: object, promise: str, about: object = "") -> None:
 
 
 def require_no_twin(story: Story, to_the_same_party: Iterable[Story], latest: int) -> None:
+    """Of those that are spent, the last is the most recent, whatever a clock set back says."""
     if story.status == "new" and "repeat_of" not in story.first:
-        for other in to_the_same_party:
-            same = all(other[name] == story[name] for name in ("person", "minor", "terms"))
-            recent = other.counts(latest - REPEAT_SECONDS)
-            require(not (same and recent), "A repeated request is the same request", story)
+        names = ("person", "minor", "terms")
+        same = [each for each in to_the_same_party if all(each[n] == story[n] for n in names)]
+        twins = [each for each in same if each.is_open] + [e for e in same if e.is_spent][-1:]
+        recent = any(twin.counts(latest - REPEAT_SECONDS) for twin in twins)
+        require(not recent, "A repeated request is the same request", story)
 
 
 def total(stories: Iterable[Story]) -> int:
