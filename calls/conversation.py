@@ -188,6 +188,8 @@ class Conversation:
             self.agent.ruling = NOTHING
         elif ruling.offers or self.state not in ("relaying", "asking"):  # else it awaits the person
             self.agent.ruling = ruling
+        if not self.deal.restates(shown):
+            self.deal.standing.add(shown.offers)  # until it is agreed, even if nobody answers it
         if "waives" in heard.acts:
             self._cut_off.clear()  # those terms are no longer theirs
         if cue == "other" and self._unheard and self.state == "talking":

@@ -1,4 +1,7 @@
-"""The costs that were refused and never withdrawn. A yes to the errand would be a yes to them."""
+"""The costs that were named, and neither agreed nor withdrawn.
+
+A yes to the errand would be a yes to them.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -33,10 +36,10 @@ class Standing:
             self._names[cost] = names or set().union(*(self._names.get(o, ()) for o in old))
             self.settle([cost, *old])
 
-    def add(self, refused: Sequence[Offer]) -> None:
+    def add(self, named: Sequence[Offer]) -> None:
         """A recurring charge belongs to the offer that it came with, and goes with it."""
-        self.settle(refused)
-        self._costs += [offer for offer in refused if offer.type in COSTS and not offer.recurrence]
+        self.settle(named)
+        self._costs += [offer for offer in named if offer.type in COSTS and not offer.recurrence]
 
     def settle(self, offers: Sequence[Offer]) -> None:
         gone = set(offers)

@@ -54,6 +54,25 @@ class Identity(CallCase):
         self.assertIn("putting you through", self.answer("accept"))
 
 
+class CostsThatWereNotAnswered(CallCase):
+    GO_AHEAD = "So you want to cancel. Shall I go ahead?"
+
+    def test_one_that_is_named_again_while_the_person_is_asked_still_stands(self):
+        self.talk()
+        self.far.speak("There's a small admin fee for that, all right?")
+        self.far.speak("The usual cancellation charges will apply. Is that okay?")
+        self.use(PERSON, "relay_message", message="No, thanks")
+        self.far.play()
+        self.assertNotIn(YES, self.far.speak(self.GO_AHEAD))
+
+    def test_one_that_is_named_in_relay_mode_stands_when_the_agent_takes_over(self):
+        self.talk(NO_FEES)
+        self.use(PERSON, "set_mode", mode="relay")
+        self.far.speak(FEE)
+        self.use(PERSON, "set_mode", mode="agent")
+        self.assertNotIn(YES, self.far.speak(self.GO_AHEAD))
+
+
 class Relay(CallCase):
     def setUp(self):
         super().setUp()
