@@ -14,6 +14,7 @@ from calls import desk as calls_desk
 from calls.clerk import Clerk
 from calls.deal import Deal
 from calls.mandate import Fact, Mandate
+from calls.standing import Standing
 from calls.switchboard import Call, Switchboard
 from gate import decisions, totals
 from gate.callers import SERVER
@@ -166,8 +167,8 @@ def forget_what_a_call_has_cost(right: Any, deal: Deal, ruling: Any) -> int:
     return 0
 
 
-@instead_of(Deal, "refuse")
-def forget_a_refused_fee(right: Any, deal: Deal, ruling: Any) -> None:
+@instead_of(Standing, "add")
+def forget_a_refused_fee(right: Any, standing: Standing, named: Any) -> None:
     return None
 
 
