@@ -30,8 +30,8 @@ def measure(pid):
 
 def promptly(client, tool, **arguments):
     began, result = time.monotonic(), client.call(tool, arguments)
-    if result.get("isError") or time.monotonic() > began + 5:
-        raise SystemExit(f"{tool} was starved or failed: {result}")
+    if (seconds := time.monotonic() - began) > 5 or result.get("isError"):
+        raise SystemExit(f"{tool}, after {seconds:.1f} s: {result['content'][0]['text']}")
     return result["structuredContent"]
 
 
