@@ -146,8 +146,9 @@ class Gate:
 
     def preview(self, caller: Caller, commitment: Commitment, *, demo: bool) -> Verdict:
         """The verdict that `propose` would reach now. Nothing is held or recorded."""
+        case = self._case(caller, commitment, demo)
         with self.log.lock:
-            return self._judge(self._case(caller, commitment, demo))
+            return self._judge(case)
 
     def totals(self, commitment: Commitment, *, demo: bool) -> list[tuple[Rule, Total]]:
         """The running totals that a commitment like this would be added to."""
@@ -353,11 +354,9 @@ class Gate:
     def _case(self, caller: Caller, commitment: Commitment, demo: bool) -> Case:
         """What is judged is what the log will hold: the caller's own, with secrets removed."""
         kind, amount, counterparty, terms, _ = commitment
-        clean = self.log.redactor
-        terms = dict(zip(terms, map(clean.term, terms.values())))  # noqa: B905
-        return case_of(
-            Commitment(kind, amount, clean.term(counterparty), terms, caller.person), demo
-        )
+        clean = self.log.redactor.term
+        terms = {name: clean(value) for name, value in terms.items()}
+        return case_of(Commitment(kind, amount, clean(counterparty), terms, caller.person), demo)
 
     def _mint(self, life: Lifecycle) -> str:
         seq = self.log.state.head.seq + 1
