@@ -17,6 +17,7 @@ from client import Client
 MEMORY_BYTES_MAX = 8 << 30  # of address space, most of it the threads' untouched stacks
 GROWTH_BYTES_PER_RECORD_MAX = 400
 CACHES_MEGABYTES = 60
+WAIT_SECONDS_MAX = 5
 ERRAND = "Call Streamly Plus and cancel my subscription"
 
 
@@ -28,15 +29,17 @@ def measure(pid):
     return threads, len(list(Path(f"/proc/{pid}/fd").iterdir())), kilobytes / 1024
 
 
-def promptly(client, tool, **arguments):
-    began, result = time.monotonic(), client.call(tool, arguments)
-    if (seconds := time.monotonic() - began) > 5 or result.get("isError"):
-        raise SystemExit(f"{tool}, after {seconds:.1f} s: {result['content'][0]['text']}")
-    return result["structuredContent"]
-
-
 def busy_minute(work, url, client):
-    address = ("127.0.0.1", urlsplit(url).port)
+    """How long the slowest call of a real client took."""
+    address, waits = ("127.0.0.1", urlsplit(url).port), []
+
+    def promptly(tool, **arguments):
+        began, result = time.monotonic(), client.call(tool, arguments)
+        waits.append(time.monotonic() - began)
+        if waits[-1] > WAIT_SECONDS_MAX or result.get("isError"):
+            raise SystemExit(f"{tool}, after {waits[-1]:.1f} s: {result['content'][0]['text']}")
+        return result["structuredContent"]
+
     with contextlib.ExitStack() as stack, work.loading([url], 3):
         for number in range(500):
             idler = stack.enter_context(socket.create_connection(address))
@@ -44,11 +47,12 @@ def busy_minute(work, url, client):
         until = time.monotonic() + 55
         while time.monotonic() < until:
             for tool in ("morning_briefing", "audit_trail", "list_waiting", "list_transactions"):
-                promptly(client, tool)
-            errand = promptly(client, "draft_task", request=ERRAND)["id"]
-            promptly(client, "start_task", id=errand)
+                promptly(tool)
+            errand = promptly("draft_task", request=ERRAND)["id"]
+            promptly("start_task", id=errand)
             time.sleep(0.5)
-            promptly(client, "cancel_job", id=errand)
+            promptly("cancel_job", id=errand)
+    return max(waits)
 
 
 def at_rest(pid):
@@ -73,11 +77,12 @@ if __name__ == "__main__":
             client, first = stack.enter_context(Client(url, work.token)), measure(process.pid)
             held = deque(maxlen=5)  # the allocator may keep a snapshot's buffers for some minutes
             for _ in range(minutes):
-                busy_minute(work, url, client)
+                slowest = busy_minute(work, url, client)
                 threads, files, megabytes = at_rest(process.pid)
                 records = int(client.call("audit_trail")["structuredContent"]["head"].split(":")[0])
                 print(
-                    f"{threads} threads, {files} files, {megabytes:.0f} MB, {records:,} records",
+                    f"{threads} threads, {files} files, {megabytes:.0f} MB, {records:,} records, "
+                    f"slowest call {slowest:.2f} s",
                     flush=True,
                 )
                 held.append(megabytes)

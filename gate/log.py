@@ -18,8 +18,9 @@ from storage.items import Shelf
 
 T = TypeVar("T")
 SNAPSHOT = "snapshot"
-SNAPSHOT_FORMAT = b"3"  # raise it whenever `State.save` changes: old snapshots are then ignored
+SNAPSHOT_FORMAT = b"4"  # raise it whenever `State.save` changes: old snapshots are then ignored
 SNAPSHOT_TAIL_RECORDS = 20_000
+SNAPSHOT_TAIL_SHARE = 0.02  # of a longer log, so that saving takes no growing share of the time
 
 
 class Log:
@@ -164,9 +165,11 @@ class Log:
                 self._replay(self.state)
             self._sync(self.state)
 
-    def snapshot(self, tail: int = SNAPSHOT_TAIL_RECORDS) -> None:
+    def snapshot(self, tail: int = 0) -> None:
         """Save the state for a quick start, if `tail` records have come since it was last saved."""
-        if self.state.head.seq - self._snapshot_seq < tail:
+        seq = self.state.head.seq
+        usual = max(SNAPSHOT_TAIL_RECORDS, seq * SNAPSHOT_TAIL_SHARE)
+        if seq - self._snapshot_seq < (tail or usual):
             return
         with self.lock:
             self._sync(self.state)

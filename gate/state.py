@@ -8,6 +8,7 @@ opens whole whichever desks are on. Settled operations stay on disk and are read
 from array import array
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
+from itertools import repeat
 from typing import Any
 
 from audit import Head, Record
@@ -31,7 +32,8 @@ class State:
         self.twins = Twins(self.starting_at)
         self._record_at = record_at
         self._firsts: dict[str, array[int]] = {}  # by kind, and by `kind/person`
-        self._moves: dict[int, list[int]] = {}  # an operation's later records, by its first
+        # By record. An operation's first points to its latest move, and a move to the one before.
+        self._moves = array("Q")
         self._remembered: OrderedDict[int, Operation] = OrderedDict()
 
     def apply(self, head: Head, record: Record) -> Operation | None:
@@ -48,7 +50,8 @@ class State:
             first = first_seq(record["id"])
             before = self.open.get(record["id"]) or self.starting_at(first)
             after = moved(before, head, record)
-            self._moves.setdefault(first, []).append(head.seq)
+            self._moves.extend(repeat(0, head.seq + 1 - len(self._moves)))
+            self._moves[head.seq], self._moves[first] = self._moves[first], head.seq
         self.totals.update(before, after)
         self._track(first, before, after)
         self._remember(first, after)
@@ -68,13 +71,17 @@ class State:
         operation = self._remembered.get(first)
         if operation is None:
             operation = proposed(*self._record_at(first))
-            for seq in self._moves.get(first, ()):
+            for seq in self.story(first)[1:]:
                 operation = moved(operation, *self._record_at(seq))
             self._remember(first, operation)
         return operation
 
     def story(self, first: int) -> list[int]:
-        return [first, *self._moves.get(first, ())]
+        """An operation's records, oldest first."""
+        later, seq = [], first
+        while seq < len(self._moves) and (seq := self._moves[seq]):
+            later.append(seq)
+        return [first, *reversed(later)]
 
     def firsts(self, kind: str, person: str | None = None) -> "array[int]":
         """Where each operation of a kind starts, oldest first."""
@@ -88,7 +95,7 @@ class State:
             "totals": self.totals.save(now),
             "twins": self.twins.save(),
             "firsts": {name: pack(firsts) for name, firsts in self._firsts.items()},
-            "moves": list(self._moves.items()),
+            "moves": pack(self._moves),
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
@@ -97,7 +104,7 @@ class State:
         self.totals.restore(saved["totals"])
         self.twins.restore(saved["twins"])
         self._firsts = {name: unpack(firsts) for name, firsts in saved["firsts"].items()}
-        self._moves = dict(saved["moves"])
+        self._moves = unpack(saved["moves"])
         for first in saved["open"]:
             self._track(first, None, self.starting_at(first))
 

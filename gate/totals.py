@@ -1,5 +1,7 @@
 """Running totals. An open operation always counts; a kept one counts until its window passes."""
 
+import sys
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 from typing import Any
@@ -12,6 +14,45 @@ from protocol.schema import parse, plain
 # A clock that is set back by up to this much still finds every operation in its window.
 CLOCK_SLACK_SECONDS = 7 * 86_400
 NOTHING = (0, 0)
+Sums = dict[str, tuple[int, int]]  # (minor, operations), by key
+Kept = tuple[int, str, int]  # (when, key, minor)
+
+
+class Window:
+    """Kept operations in order of time, and the sums of those from a sliding edge onwards."""
+
+    def __init__(self, kept: Iterable[Kept] = ()) -> None:
+        self.kept = [(at, sys.intern(key), minor) for at, key, minor in kept]
+        self._edge = len(self.kept)
+        self._sums: Sums = {}
+
+    def after(self, at: int) -> Sums:
+        edge = bisect_left(self.kept, (at + 1,))
+        sign = 1 if edge < self._edge else -1
+        for _, key, minor in self.kept[min(edge, self._edge) : max(edge, self._edge)]:
+            add(self._sums, key, minor, sign)
+        self._edge = edge
+        return self._sums
+
+    def count(self, at: int, key: str, minor: int, sign: int) -> None:
+        kept = (at, sys.intern(key), minor)
+        index = bisect_left(self.kept, kept)
+        if sign > 0:
+            self.kept.insert(index, kept)
+        elif self.kept[index : index + 1] == [kept]:
+            del self.kept[index]
+        else:
+            return  # it is forgotten already
+        if index < self._edge:
+            self._edge += sign
+        else:
+            add(self._sums, key, minor, sign)
+
+    def forget(self, until: int) -> None:
+        if (end := bisect_left(self.kept, (until + 1,))) > self._edge:
+            self.after(until)
+        del self.kept[:end]
+        self._edge -= end
 
 
 class Tally:
@@ -21,10 +62,8 @@ class Tally:
         self.rule = rule
         self.counts_all = not (rule.is_scoped or rule.automatic_only)
         self.seconds = (rule.hours or 0) * 3600
-        self.sums: dict[str, tuple[int, int]] = {}  # (minor, operations)
-        self.windows: dict[str, dict[str, list[int]]] = {}  # by operation id, [kept_at, minor]
-        # A window is added up once a second at most: (since when, minor, operations).
-        self._recent: dict[str, tuple[int, int, int]] = {}
+        self.sums: Sums = {}  # of what counts whatever the time
+        self.window = Window()
         self._values = itemgetter("currency", *(rule.per or ("currency",)))
 
     def key(self, terms: Mapping[str, str], demo: bool) -> str:
@@ -33,38 +72,15 @@ class Tally:
         return f"demo\x1e{values}" if demo else values
 
     def total(self, key: str, now: int) -> tuple[int, int]:
-        if key not in self.windows:
+        if not self.seconds:
             return self.sums.get(key, NOTHING)
-        since, minor, operations = self._recent.get(key, (None, 0, 0))
-        if since != now - self.seconds:
-            since = now - self.seconds
-            recent = [kept for at, kept in self.windows[key].values() if at > since]
-            _, minor, operations = self._recent[key] = since, sum(recent), len(recent)
         open_minor, open_operations = self.sums.get(key, NOTHING)
+        minor, operations = self.window.after(now - self.seconds).get(key, NOTHING)
         return open_minor + minor, open_operations + operations
-
-    def keep(self, key: str, operation: Operation, sign: int) -> None:
-        """Put a kept operation in its window, or with `sign` -1 take it out."""
-        at, minor = operation.kept_at or 0, operation.commitment.amount.minor
-        window = self.windows.setdefault(key, {})
-        if sign > 0:
-            window[operation.id] = [at, minor]
-        elif not window.pop(operation.id, None):
-            return
-        if (recent := self._recent.get(key)) and at > recent[0]:
-            self._recent[key] = recent[0], recent[1] + sign * minor, recent[2] + sign
 
     def counts(self, operation: Operation, terms: Mapping[str, str]) -> bool:
         automatic = operation.verdict.outcome == "allow"
         return (automatic or not self.rule.automatic_only) and self.rule.covers(terms)
-
-    def forget(self, now: int) -> None:
-        horizon, self._recent = now - self.seconds - CLOCK_SLACK_SECONDS, {}
-        for key, window in list(self.windows.items()):
-            if not window or min(window.values())[0] <= horizon:
-                self.windows[key] = {id: kept for id, kept in window.items() if kept[0] > horizon}
-                if not self.windows[key]:
-                    del self.windows[key]
 
 
 class Totals:
@@ -118,14 +134,14 @@ class Totals:
     def save(self, now: int) -> list[Any]:
         tallies = [tally for kind in self._tallies.values() for tally in kind.values()]
         for tally in tallies:
-            tally.forget(now)
-        return [[plain(tally.rule), tally.sums, tally.windows] for tally in tallies]
+            tally.window.forget(now - tally.seconds - CLOCK_SLACK_SECONDS)
+        return [[plain(tally.rule), tally.sums, tally.window.kept] for tally in tallies]
 
     def restore(self, saved: list[Any]) -> None:
-        for rule, sums, windows in saved:
+        for rule, sums, kept in saved:
             tally = Tally(parse(Rule, rule, "rule"))
             tally.sums = {key: (minor, operations) for key, (minor, operations) in sums.items()}
-            tally.windows = windows
+            tally.window = Window(kept)
             self._tallies.setdefault(tally.rule.kind, {})[tally.rule.total_name] = tally
 
 
@@ -134,7 +150,7 @@ def count(operation: Operation, tallies: Iterable[Tally], sign: int) -> None:
     if operation.phase == "freed":
         return
     terms, demo = operation.commitment.all_terms(), operation.demo
-    minor = sign * operation.commitment.amount.minor
+    minor = operation.commitment.amount.minor
     for tally in tallies:
         if not (tally.counts_all or tally.counts(operation, terms)):
             continue
@@ -143,10 +159,14 @@ def count(operation: Operation, tallies: Iterable[Tally], sign: int) -> None:
         except KeyError:
             continue  # it predates a rule that names a term which it lacks
         if not tally.seconds or operation.phase == "open":
-            earlier, operations = tally.sums.get(key, NOTHING)
-            if operations + sign:
-                tally.sums[key] = earlier + minor, operations + sign
-            else:
-                del tally.sums[key]
+            add(tally.sums, key, minor, sign)
         else:
-            tally.keep(key, operation, sign)
+            tally.window.count(operation.kept_at or 0, key, minor, sign)
+
+
+def add(sums: Sums, key: str, minor: int, sign: int) -> None:
+    earlier, operations = sums.get(key, NOTHING)
+    if operations + sign:
+        sums[key] = earlier + sign * minor, operations + sign
+    else:
+        del sums[key]

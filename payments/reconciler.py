@@ -6,10 +6,14 @@ in the log, so a restart neither forgets a payment nor begins the backoff again.
 """
 
 import contextlib
+import heapq
 import threading
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from gate.operations import Operation
 from gate.road import Gate
@@ -29,41 +33,57 @@ FLAG_SECONDS = 15 * 60  # unknown for this long, it needs a person
 GRACE_SECONDS, REPEAT_SECONDS = 2 * 3600, 30 * 60
 WATCH_SECONDS = 3 * 86_400
 LOOKUPS_AT_ONCE_MAX = 4  # for each vendor, so that a hung one holds up no other
+DISCOVERED_AT_ONCE_MAX = 500  # each may be read from the disk, while other timers wait
 
 
-@dataclass
+@dataclass(slots=True)
 class Watch:
     due: int
     asked_at: int = 0
     wanted_at: int = NEVER  # sooner than `due`, because of a webhook or a person's question
-    queued_for: str = ""  # the vendor that was too busy to be asked
+
+
+class Lane(NamedTuple):
+    """Lanes are served in their order, so what is open goes first, and then what is asked for."""
+
+    settled: bool
+    routine: bool
+    vendor: str
 
 
 class Reconciler:
     def __init__(self, gate: Gate, registry: Registry, vault: Vault, spawn: Spawn) -> None:
         self._gate, self._registry, self._vault, self._spawn = gate, registry, vault, spawn
         self._watched: dict[str, Watch] = {}
+        # Heaps of when to consider which payment. An entry whose watch has moved on is skipped.
+        self._lanes: dict[Lane, list[tuple[int, str]]] = defaultdict(list)
         self._running: dict[str, str] = {}  # the vendor being asked, by payment
-        self._newest = ""  # the last payment that `_discover` has seen
+        self._newest = ""  # the last payment that `_new` has seen
+        self._unseen: Iterator[Operation] = iter(())
+        self._ticked_at = 0
         self._lock = threading.Lock()
 
     def tick(self) -> None:
         if not self._gate.log.writable:
             return  # no answer could be recorded
         now = self._gate.log.now()
+        if now < self._ticked_at:  # the clock went back, so begin again as a start does
+            with self._lock:
+                self._watched, self._lanes, self._newest = {}, defaultdict(list), ""
+        self._ticked_at = now
         self._discover(now)
-        for id, watch in self._watched.copy().items():
-            clock_went_back = now < watch.asked_at
-            is_due = min(watch.due, watch.wanted_at) <= now or clock_went_back
-            if is_due and not self._is_busy(watch.queued_for):  # reading it may take the disk
-                self._consider(self._gate.operation(id), watch, now)
+        for lane in sorted(self._lanes):
+            while id := self._next_due(lane, now):
+                self._consider(self._gate.operation(id), now)
 
     def hurry(self, payment: Operation, seconds_apart: int = GAP_SECONDS_MIN) -> None:
         """Look a payment up soon. However often this is called, a vendor is asked at a set pace."""
         with self._lock:
             watch = self._watch(payment, self._gate.log.now())
-            last = watch.asked_at or payment.detail.get("sent_at", 0)
-            watch.wanted_at = min(watch.wanted_at, last + seconds_apart)
+            soon = (watch.asked_at or payment.detail.get("sent_at", 0)) + seconds_apart
+            if soon < watch.wanted_at:
+                watch.wanted_at = soon
+                self._book(payment, soon)
 
     def notified(self, vendor: str, webhook: str) -> None:
         """A webhook is believed about nothing but which payment to look up."""
@@ -75,41 +95,63 @@ class Reconciler:
                 self.hurry(self._gate.operation(id))
 
     def _discover(self, now: int) -> None:
-        """Watch what is open or new. Just after a start, that includes the last few days."""
-        found = self._gate.open_operations(KIND)
-        newest = ""
-        for payment in self._gate.operations(KIND):
-            newest = newest or payment.id
-            if payment.id == self._newest or payment.at < now - WATCH_SECONDS:
-                break
-            found.append(payment)
-        self._newest = newest
+        """Watch what is open or new. After a start, the last few days are read a part at a time."""
+        found = list(islice(self._unseen, DISCOVERED_AT_ONCE_MAX))
+        if not found:
+            self._unseen = self._new(now)
+            found += islice(self._unseen, DISCOVERED_AT_ONCE_MAX)
         with self._lock:
-            for payment in found:
+            for payment in self._gate.open_operations(KIND) + found:
                 self._watch(payment, now)
 
-    def _watch(self, payment: Operation, now: int) -> Watch:
-        # A settled payment is in no hurry, so a start does not ask about all of them at once.
-        wait = 0 if payment.phase == "open" else _gap(payment, now) // 3
-        return self._watched.setdefault(payment.id, Watch(now + wait))
-
-    def _consider(self, payment: Operation, watch: Watch, now: int) -> None:
-        vendor, wanted = payment.detail.get("vendor", ""), watch.wanted_at <= now
-        with self._lock:
-            if payment.status in ("pending", "sending") or payment.id in self._running:
+    def _new(self, now: int) -> Iterator[Operation]:
+        seen, newest = self._newest, ""
+        for payment in self._gate.operations(KIND):
+            self._newest = newest = newest or payment.id
+            if payment.id == seen or payment.at < now - WATCH_SECONDS:
                 return
+            yield payment
+
+    def _watch(self, payment: Operation, now: int) -> Watch:
+        if payment.id not in self._watched:
+            # A settled payment is in no hurry, so a start does not ask about all of them at once.
+            due = now if payment.phase == "open" else now + _gap(payment, now) // 3
+            self._watched[payment.id] = Watch(due)
+            self._book(payment, due)
+        return self._watched[payment.id]
+
+    def _book(self, payment: Operation, at: int) -> None:
+        routine = at < self._watched[payment.id].wanted_at
+        lane = Lane(payment.phase != "open", routine, payment.detail.get("vendor", ""))
+        heapq.heappush(self._lanes[lane], (at, payment.id))
+
+    def _next_due(self, lane: Lane, now: int) -> str | None:
+        with self._lock:
+            booked = self._lanes[lane]
+            while booked and booked[0][0] <= now and not self._is_busy(lane.vendor):
+                id = heapq.heappop(booked)[1]
+                if (watch := self._watched.get(id)) and min(watch.due, watch.wanted_at) <= now:
+                    return id
+        return None
+
+    def _consider(self, payment: Operation, now: int) -> None:
+        with self._lock:
+            vendor, watch = payment.detail.get("vendor", ""), self._watched[payment.id]
+            wanted = watch.wanted_at <= now
+            if payment.status in ("pending", "sending") or payment.id in self._running:
+                return self._book(payment, now + 1)
             if payment.status != "unknown":
                 may_change = payment.status == "succeeded" or payment.detail.get("presumed")
                 if not may_change or (now > payment.moved_at + WATCH_SECONDS and not wanted):
                     del self._watched[payment.id]
                     return
                 if 0 <= now - payment.moved_at < SETTLED_GAP_SECONDS_MIN and not wanted:
-                    return
-            if self._is_busy(vendor):
-                watch.queued_for = vendor
-                return
+                    return self._book(payment, payment.moved_at + SETTLED_GAP_SECONDS_MIN)
+            if self._is_busy(vendor):  # it was booked before it had this vendor
+                return self._book(payment, now + 1)
             self._running[payment.id] = vendor
             watch.asked_at, watch.due, watch.wanted_at = now, now + _gap(payment, now), NEVER
+            self._book(payment, watch.due)
         self._spawn(partial(self._reconcile, payment))
 
     def _is_busy(self, vendor: str) -> bool:

@@ -77,7 +77,7 @@ def forget_pending_totals(right: Any, operation: Any, *given: Any) -> None:
 
 @instead_of(Totals, "restore")
 def lose_totals_in_a_snapshot(right: Any, kept: Totals, saved: list[Any]) -> None:
-    right(kept, [[rule, sums, {}] for rule, sums, _ in saved])
+    right(kept, [[rule, sums, []] for rule, sums, _ in saved])
 
 
 @instead_of(Teller, "_submit")

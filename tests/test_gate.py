@@ -50,7 +50,9 @@ class Limits(GateCase):
         chance, kept = random.Random(1), {}
         asking = Commitment("order", Money(0, "USD"), "Acme", {"memo": ""})
         for n in range(150):
-            self.clock.now += chance.choice((0, 0, 0, 1, 30_000, -20_000))
+            self.clock.now += chance.choice((0, 0, 0, 1, 60_000, -20_000))
+            if n % 20 == 0:  # which forgets what is long past
+                self.gate.log.snapshot(tail=1)
             if kept and chance.random() < 0.3:
                 self.gate.move(kept.pop(chance.choice(list(kept))).id, "reversed")
             else:

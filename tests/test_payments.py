@@ -295,6 +295,27 @@ class Reconciling(PaymentsCase):
             self.wait(2)
         self.assertIn(self.requests.count("/vtpass/requery"), range(10, 40))
 
+    def test_an_unknown_goes_before_a_queue_of_settled_payments(self):
+        for amount in range(100, 120):
+            self.pay(amount)
+        self.wait(1)
+        self.faults["vtpass"], self.clock.now = "lose_paid", self.clock.now + 3600
+        unknown, self.queued = self.pay(), []
+        self.wait(60, step=60)
+        self.assertEqual(len(self.queued), reconciler.LOOKUPS_AT_ONCE_MAX)
+        for lookup in self.queued:
+            lookup()
+        self.assertEqual(self.status(unknown), "succeeded")
+
+    def test_lookups_go_on_when_the_clock_is_set_back(self):
+        self.faults["vtpass"] = "drop"
+        self.pay()
+        self.wait(7200, step=3600)
+        self.clock.now -= 7000
+        self.requests.clear()
+        self.wait(1)
+        self.assertEqual(self.requests, ["/vtpass/requery"])
+
     def test_not_found_counts_only_when_repeated_after_the_grace(self):
         self.faults["vtpass"] = "drop"
         payment = self.pay()
