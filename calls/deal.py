@@ -30,7 +30,7 @@ class Deal:
         self._countered: tuple[Offer, ...] = ()  # the person's terms, which a bare yes takes up
         self._day: date | None = None  # the last that they named
         self._time_refused = self._follows_unread = False
-        self.standing = Standing(mandate.goal)
+        self.standing = Standing(mandate.goal, story.standing)
 
     def weigh(self, heard: Heard, reading: Sequence[Offer] = ()) -> Ruling:
         """The ruling on what is new in a line."""

@@ -87,6 +87,7 @@ class Story:
     agreed: list[Offer] = field(default_factory=list)
     spent: int = 0  # in minor units of the mandate's currency
     quoted: list[Offer] = field(default_factory=list)  # costs named, agreed or not
+    standing: list[Offer] = field(default_factory=list)  # costs neither agreed nor withdrawn
     wanted: list[str] = field(default_factory=list)  # facts asked for
     confirmation: str = ""  # the other side's words, without which nothing is a success
     reference: str = ""

@@ -13,9 +13,9 @@ LINE_FEES_MAX = 20  # any more in one line withdraw nothing
 
 
 class Standing:
-    def __init__(self, goal: str) -> None:
-        self._goal = goal
-        self._costs: list[Offer] = []  # oldest first
+    def __init__(self, goal: str, costs: list[Offer]) -> None:
+        """`costs`, oldest first, is changed in place: it is the story's, and outlasts the call."""
+        self._goal, self._costs = goal, costs
         self._names: dict[Offer, set[str]] = {}  # what they have called each cost
 
     def __iter__(self) -> Iterator[Offer]:
@@ -43,10 +43,10 @@ class Standing:
 
     def settle(self, offers: Sequence[Offer]) -> None:
         gone = set(offers)
-        self._costs = [cost for cost in self._costs if cost not in gone]
+        self._costs[:] = [cost for cost in self._costs if cost not in gone]
 
     def clear(self) -> None:
-        self._costs = []
+        self._costs.clear()
 
     def _waived_by(self, waiver: Waiver) -> list[Offer]:
         meant = self._called(waiver.names) if waiver.names else self._costs

@@ -29,6 +29,16 @@ class Incoming(CallCase):
         self.assertEqual(self.id, id)
         self.assertIn("cannot agree", self.far.speak(FEE))
 
+    def test_a_refused_fee_stands_in_the_callback_until_it_is_waived(self):
+        self.talk(NO_FEES, number=self.NUMBER)
+        self.far.speak(FEE)
+        self.far.speak("A manager will call you back.")
+        self.office.restart()
+        self.ring(self.NUMBER)
+        self.assertIn("cannot agree", self.far.speak("Shall I go ahead and cancel?"))
+        waived = self.far.speak("I have waived the fee. Shall I go ahead and cancel?")
+        self.assertIn("agrees to the cancellation", waived)
+
     def test_a_scam_from_their_number_does_not_spoil_the_real_callback(self):
         self.await_callback()
         self.ring(self.NUMBER)
