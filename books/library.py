@@ -4,7 +4,6 @@ The books are read again from those files at each start, so they hold nothing th
 not account for. An import is proved whole before any of it is kept.
 """
 
-import contextlib
 import hashlib
 import threading
 from collections import defaultdict
@@ -183,20 +182,29 @@ def _readable(
     turns: list[list[File]], options: Options
 ) -> tuple[list[list[File]], dict[File, str]]:
     """The files that can be read together, and why each other cannot. Newer ones come first."""
-    with contextlib.suppress(Unreadable):
-        read_imports(turns, options)
-        return turns, {}
     readable: list[list[File]] = [[] for _ in turns]
     causes: dict[File, str] = {}
-    waiting = [(at, file) for at, files in enumerate(turns) for file in files][::-1]
+
+    def admit(group: list[tuple[int, File]]) -> None:
+        """Halving finds a bad file among many in a few readings."""
+        tried = [
+            [file for turn, file in group if turn == at] + files
+            for at, files in enumerate(readable)
+        ]
+        try:
+            read_imports(tried, options)
+            readable[:] = tried
+        except Unreadable as error:
+            if len(group) == 1:
+                causes[group[0][1]] = str(error)
+            else:
+                admit(group[len(group) // 2 :])
+                admit(group[: len(group) // 2])
+
+    waiting = [(at, file) for at, files in enumerate(turns) for file in files]
     while waiting:  # a file may need another, such as its account list, so it is tried again
-        for at, file in waiting:
-            readable[at].insert(0, file)
-            try:
-                read_imports(readable, options)
-                causes.pop(file, None)
-            except Unreadable as error:
-                causes[readable[at].pop(0)] = str(error)
+        causes.clear()
+        admit(waiting)
         failed = [(at, file) for at, file in waiting if file in causes]
         waiting = failed if len(failed) < len(waiting) else []
     return readable, causes
