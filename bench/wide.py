@@ -1,6 +1,7 @@
 """Every tool through every interface, on usual books and on ten times as much."""
 
 import csv
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -41,6 +42,28 @@ def write_books(folder, postings):
     return [ledger, accounts]
 
 
+class Closing(Client):
+    """Keeps no connection alive."""
+
+    def _headers(self, *given):
+        return super()._headers(*given) | {"Connection": "close"}
+
+
+def over_stdio(data):
+    return [sys.executable, "server.py", "--stdio", "--data", data]
+
+
+def every_tool_elsewhere(served, data):
+    others = [(Closing, MODERN), *itertools.product((Client, Closing), LEGACY)]
+    for kind, revision in others:
+        with kind(served.url, served.token, version=revision) as client:
+            tools.time_each(
+                f"HTTP {revision}{' with no keep-alive' * (kind is Closing)}", client, 1
+            )
+    with Client(over_stdio(data)) as agent, Client(served.url, served.token) as person:
+        tools.time_each("stdio", agent, 1, person)
+
+
 def every_interface(served, data):
     def wrk(**options):
         load = servers.load(served, "get_settings", {}, "You are acting as", 2, **options)
@@ -50,8 +73,7 @@ def every_interface(served, data):
         kept, closed = wrk(revision=revision), wrk(revision=revision, close=True)
         print(f"  HTTP {revision}: {kept}; with no keep-alive {closed}")
     print(f"  One client: {wrk(connections=1)}. 256 clients: {wrk(connections=256)}")
-    stdio = [sys.executable, "server.py", "--stdio", "--data", data]
-    for name, place in (("client.py", served.url), ("stdio", stdio)):
+    for name, place in (("client.py", served.url), ("stdio", over_stdio(data))):
         with Client(place, served.token) as client:
             call, listing = (
                 milliseconds(lambda: client.call("get_settings"), 99),
@@ -89,7 +111,9 @@ if __name__ == "__main__":
             data, books = str(Path(folder, "data")), write_books(folder, postings)
             with servers.remit(data, servers.issue_token(data, "owner"), books, SETTINGS) as served:
                 print(f"{postings:,} postings, started in {served.seconds_to_answer:.2f} s")
-                tools.time_each(served)
+                with Client(served.url, served.token, version=MODERN) as client:
+                    tools.time_each(f"HTTP {MODERN}", client, 3)
                 if postings == USUAL_POSTINGS:
+                    every_tool_elsewhere(served, data)
                     every_interface(served, data)
                     reads_during_an_import(served, write_books(folder, 10 * postings)[0])
