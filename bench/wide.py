@@ -56,10 +56,9 @@ def over_stdio(data):
 def every_tool_elsewhere(served, data):
     others = [(Closing, MODERN), *itertools.product((Client, Closing), LEGACY)]
     for kind, revision in others:
+        name = f"HTTP {revision}{' with no keep-alive' * (kind is Closing)}"
         with kind(served.url, served.token, version=revision) as client:
-            tools.time_each(
-                f"HTTP {revision}{' with no keep-alive' * (kind is Closing)}", client, 1
-            )
+            tools.time_each(name, client, 1)
     with Client(over_stdio(data)) as agent, Client(served.url, served.token) as person:
         tools.time_each("stdio", agent, 1, person)
 
