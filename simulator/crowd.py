@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import deque
+from itertools import islice
 from typing import Any
 
 from simulator.errands import Errands
@@ -109,7 +110,13 @@ class Crowd:
         self._about_one("cancel_transaction", 0.8)
 
     def _undo(self) -> None:
-        self._about_one(self._chance.choice(("void_entry", "reverse_entry")), 0.2, reason="Wrong")
+        """Void or reverse an accrual that counts, as the status allows or not."""
+        accruals = islice(self._machine.gate.operations("accrual"), 50)
+        if counted := [each.id for each in accruals if each.phase != "freed"]:
+            pick = self._chance.choice
+            by = caller(pick((*ACCOUNTANTS * 4, *ROLES)), self._chance.random() < 0.2)
+            tool = pick(("void_entry", "reverse_entry"))
+            self._machine.call(by, tool, id=pick(counted), reason="Wrong")
 
     def _close_books(self) -> None:
         pick = self._chance.choice

@@ -10,6 +10,7 @@ from random import Random
 from unittest.mock import patch
 
 from gate.log import Log
+from gate.operations import first_seq
 from simulator.crowd import Crowd
 from simulator.disk import Crash, Shelf
 from simulator.judge.stories import Broken, require
@@ -92,6 +93,8 @@ def _compare_with_replay(machine: Machine) -> None:
         for id, story in machine.judge.stories.items():
             operation = live.state.operation(id)
             require(operation == replayed.operation(id), promise, story)
+            first = first_seq(id)
+            require(live.state.story(first) == replayed.story(first), promise, story)
             require(operation and operation.status == story.status, promise, story)
 
 
