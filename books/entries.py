@@ -144,7 +144,7 @@ class EntryTools:
             raise ToolError(f"amount: {error}.") from None
         if money.minor <= 0:
             raise ToolError("amount must be above zero.")
-        name, plain, key = said = names.vendor(self._gate.log.redactor.text(vendor))
+        name, plain, key = said = names.vendor(self._gate.log.redactor.term(vendor))
         if not key:
             raise ToolError("vendor must name whom the bill will come from.")
         terms = {

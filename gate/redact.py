@@ -19,7 +19,8 @@ CODE_LABEL = (
 )
 CODE = rf"(?P<label>{CODE_LABEL}[^\d\n]{{0,12}})\d(?:[ -]?\d){{2,9}}"
 DIGITS = r"(?<![A-Za-z0-9])(?P<digits>\d(?:[ .-]?\d){13,})(?![A-Za-z0-9])"
-SENSITIVE = re.compile(f"{TOKEN}|{CODE}|{DIGITS}")
+MID_WORD = r"(?<=[A-Za-z0-9])[ -~]"  # none of them starts here, and it is most of any text
+SENSITIVE = re.compile(f"(?!{MID_WORD})(?:{TOKEN}|{CODE}|{DIGITS})")
 # Everything above is long or has three digits; most text is neither.
 WORTH_A_LOOK = re.compile(r"\d[ .-]?\d[ .-]?\d|[\w-]{16}")
 # A phone, account or meter number. It may be shown to its owner, but is no secret to remove.
