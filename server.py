@@ -30,7 +30,7 @@ from models.chat import ModelError
 from protocol.catalog import ToolError
 from protocol.schema import Invalid, parse
 from storage import InUse, Unwritable
-from storage.folder import RUNNING, claim
+from storage.folder import claim
 from storage.items import FolderShelf, Items
 from storage.places import Place, Shared, in_aws, in_folder
 from web import console, health, local, mcp, signin
@@ -108,7 +108,6 @@ def serving(
         server.body_bytes_max = lambda request: site.upload_bytes_max(request) or BODY_BYTES_MAX
         server.start()
         stack.callback(server.stop)
-        stack.callback((config.data / RUNNING).unlink, missing_ok=True)  # before the port is free
         stack.enter_context(ticking(gate))
         yield Running(gate, site)
 

@@ -56,7 +56,7 @@ class Agent:
         self.accepting: list[tuple[str, Ruling]] = []  # in the turn that is being gathered
         self.result = ""  # the ending that the other side's words have earned
         self.purpose = Purpose(brief, deal, voice)
-        self.disputed = self.can_transfer = self.awaits_reference = False
+        self.disputed = self.can_transfer = self.awaits_reference = self._has_refused = False
         self.lines_heard = 0
         self._checked_at: int | None = None
         self._tries: Counter[object] = Counter()
@@ -233,7 +233,7 @@ class Agent:
         is_yes = "yes" in acts and "sympathises" not in acts  # "yes, I understand" grants nothing
         if is_yes and self._checking:
             return self.take_confirmation()
-        if is_yes and self._deal.standing:  # to "without the charge?"
+        if is_yes and self._deal.standing and self._has_refused:  # to "without the charge?"
             self._deal.standing.clear()
             return self.confirm()
         if "no" in acts and self._tries["persist", None]:  # to "is there another way?"
@@ -359,6 +359,7 @@ class Agent:
     def _refuse(self, offers: Iterable[Offer]) -> None:
         terms = wording.terms(offers, self._deal.mandate.currency)
         self._voice.say(phrase("decline", terms=terms), phrase("decline_plain"))
+        self._has_refused = True
 
     def _give(self, facts: Iterable[str]) -> None:
         for fact in facts:

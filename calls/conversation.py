@@ -78,7 +78,7 @@ class Conversation:
         self._playing: dict[int, list[tuple[str, Ruling]]] = {}  # turns, with what each accepts
         self._cut_off: list[tuple[str, Ruling]] = []
         self._greeted_in: int | None = None
-        self._connected = False
+        self._connected = self._was_scam = False
         self._soundtrack: set[str] = set()
         self._unheard = False  # the last turn was cut off
         self._carried: line.Heard | None = None
@@ -103,6 +103,8 @@ class Conversation:
             doer = self if hasattr(self, move.do) else self.agent
             cue = getattr(doer, move.do)() if move.do else None
         self._speak(was_introduced)
+        if self.state == "ended" and self.ending == "callback" and not self._was_scam:
+            self.story.standing = self.deal.standing.unsettled()
         if self.state == "closing" and before != "closing":
             if self.ending == "transferred":
                 self.line.transfer(self.setup.phone)
@@ -359,7 +361,8 @@ class Conversation:
             keeps = agent.result != "callback" or ending != "cancelled"
             ending = "disputed" if agent.disputed else (keeps and agent.result) or ending
         if ending == "scam" and self._resumed:
-            ending = "callback"  # anyone can fake a caller ID, and the real call may still come
+            # Anyone can fake a caller ID, and the real call may still come.
+            ending, self._was_scam = "callback", True
         if ending == "missed" and self.story.message:
             ending = "message"
         self.ending, self.story.why = ending, why if ending in ("failed", "broken") else ""

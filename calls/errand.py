@@ -79,6 +79,14 @@ class Entry(TypedDict):
     delivery: NotRequired[Literal["queued", "spoken", "partly_spoken", "unspoken", "blocked"]]
 
 
+@dataclass(frozen=True)
+class Unsettled:
+    """A cost that was neither agreed nor withdrawn, and what they called it."""
+
+    cost: Offer
+    names: tuple[str, ...] = ()
+
+
 @dataclass
 class Story:
     """What has happened so far, across every call of one errand."""
@@ -87,7 +95,7 @@ class Story:
     agreed: list[Offer] = field(default_factory=list)
     spent: int = 0  # in minor units of the mandate's currency
     quoted: list[Offer] = field(default_factory=list)  # costs named, agreed or not
-    standing: list[Offer] = field(default_factory=list)  # costs neither agreed nor withdrawn
+    standing: list[Unsettled] = field(default_factory=list)  # for a callback to begin with
     wanted: list[str] = field(default_factory=list)  # facts asked for
     confirmation: str = ""  # the other side's words, without which nothing is a success
     reference: str = ""

@@ -5,6 +5,7 @@ A yes to the errand would be a yes to them.
 
 from collections.abc import Iterator, Sequence
 
+from calls.errand import Unsettled
 from calls.fees import ANOTHER, Waiver
 from calls.hearing import Heard
 from calls.mandate import COSTS, Offer
@@ -13,16 +14,19 @@ LINE_FEES_MAX = 20  # any more in one line withdraw nothing
 
 
 class Standing:
-    def __init__(self, goal: str, costs: list[Offer]) -> None:
-        """`costs`, oldest first, is changed in place: it is the story's, and outlasts the call."""
-        self._goal, self._costs = goal, costs
-        self._names: dict[Offer, set[str]] = {}  # what they have called each cost
+    def __init__(self, goal: str, earlier: Sequence[Unsettled]) -> None:
+        self._goal = goal
+        self._costs = [each.cost for each in earlier]  # oldest first
+        self._names = {each.cost: set(each.names) for each in earlier}  # what they call each cost
 
     def __iter__(self) -> Iterator[Offer]:
         return iter(self._costs)
 
     def __len__(self) -> int:
         return len(self._costs)
+
+    def unsettled(self) -> list[Unsettled]:
+        return [Unsettled(cost, tuple(sorted(self._names.get(cost, ())))) for cost in self._costs]
 
     def follow(self, heard: Heard) -> None:
         """Drop what a line waives, and what it quotes anew."""
@@ -43,10 +47,10 @@ class Standing:
 
     def settle(self, offers: Sequence[Offer]) -> None:
         gone = set(offers)
-        self._costs[:] = [cost for cost in self._costs if cost not in gone]
+        self._costs = [cost for cost in self._costs if cost not in gone]
 
     def clear(self) -> None:
-        self._costs.clear()
+        self._costs = []
 
     def _waived_by(self, waiver: Waiver) -> list[Offer]:
         meant = self._called(waiver.names) if waiver.names else self._costs

@@ -15,7 +15,6 @@ import unittest
 from pathlib import Path
 
 from client import Client
-from storage.folder import RUNNING
 from tests.phone_support import WholeCase
 from tests.support import ROOT
 from web import local
@@ -69,7 +68,7 @@ class Proxied:
     def test_a_tool_call_and_the_hidden_path(self):
         with Client(f"{self.public}/mcp", self.agent) as client:
             self.assertIn("summary", client.call("get_settings", {})["structuredContent"])
-        secret = json.loads((self.data / RUNNING).read_bytes())["secret"]
+        secret = json.loads((self.data / local.RUNNING).read_bytes())["secret"]
         headers, body = {"Authorization": f"Bearer {secret}"}, b'{"command": "signin"}'
         self.assertEqual(fetch("POST", f"{self.url}/local", headers, body).status, 200)
         for path in ("/local", "/local?a", "/%6cocal", "//local"):

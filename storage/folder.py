@@ -8,7 +8,6 @@ from typing import BinaryIO
 from storage import InUse
 
 LOG_NAME = "audit.jsonl"
-RUNNING = "running.json"  # how to reach the server that has claimed the folder
 
 
 def default_folder() -> Path:
@@ -40,7 +39,6 @@ def claim(folder: Path) -> BinaryIO:
     except OSError:
         lock.close()
         raise InUse(f"another Remit is already running on {folder}") from None
-    (folder / RUNNING).unlink(missing_ok=True)  # whoever wrote it has gone
     return lock
 
 

@@ -12,12 +12,9 @@ from protocol import http, listing
 from protocol.catalog import Catalog, tool
 from protocol.dispatch import About, Dispatcher
 from protocol.exchange import LEGACY, MODERN, VERSION, VERSIONS, Peer
-from storage.folder import RUNNING
 from tests.mcp_support import ACCRUAL, FORM, PROPOSE, TASKS, URL, McpCase, modern, request
 from tests.support import ROOT, FolderCase
-from web import local
 from web.options import ServerOptions
-from wire.fetch import NotSent
 
 
 class BadInput(McpCase):
@@ -265,14 +262,6 @@ class TheClient(McpCase):
             self.assertTrue(using.call("approve_entry", {"id": id})["isError"])
         self.start()
         self.assertNotIn("stdio", [each["name"] for each in self.gate.people.credentials()])
-
-    def test_nothing_is_sent_to_the_port_of_a_server_that_stopped_or_was_killed(self):
-        left_behind = (self.data / RUNNING).read_bytes()
-        self.running.close()
-        self.assertFalse((self.data / RUNNING).exists())
-        (self.data / RUNNING).write_bytes(left_behind)
-        with self.assertRaisesRegex(NotSent, "no server answers"):
-            local.server_url(self.data)
 
 
 def quietly(*arguments, popen=subprocess.Popen, **options):

@@ -21,12 +21,13 @@ from gate.road import Gate
 from protocol.catalog import ToolError
 from protocol.schema import nearest
 from storage import InUse
-from storage.folder import RUNNING, claim, write_whole
+from storage.folder import write_whole
 from web import api, signin
 from web.site import Site
-from wire.fetch import NotSent, fetch
+from wire.fetch import fetch
 from wire.messages import HttpError, Request, Response, json_response
 
+RUNNING = "running.json"
 STARTING_SECONDS_MAX = 30
 BORROWED_SECONDS = 12 * 3_600
 STDIO_SECONDS = 90 * 86_400  # in case the program is killed before it can revoke its token
@@ -85,18 +86,7 @@ def mount(site: Site) -> None:
 
 
 def server_url(data: Path) -> str:
-    return _running(data)["url"]
-
-
-def _running(data: Path) -> dict[str, str]:
-    """Never a port that its server has left: any program could be listening there."""
-    if (data / RUNNING).exists():
-        with contextlib.suppress(InUse):
-            claim(data).close()  # its server was killed, and claiming removes what it left
-    try:
-        return dict(json.loads((data / RUNNING).read_bytes()))
-    except FileNotFoundError:
-        raise NotSent(f"no server answers for {data}. One may be starting or stopping") from None
+    return str(json.loads((data / RUNNING).read_bytes())["url"])
 
 
 @contextlib.contextmanager
@@ -117,7 +107,7 @@ def attached(config: Config, port: int | None, serving: Serving, errand: Errand)
 
 
 def ask_server(data: Path, errand: Errand) -> str:
-    running = _running(data)
+    running = json.loads((data / RUNNING).read_bytes())
     headers = {"Authorization": f"Bearer {running['secret']}"}
     reply = fetch("POST", f"{running['url']}/local", headers, json.dumps(errand).encode())
     answer = json.loads(reply.body)
