@@ -250,13 +250,14 @@ class Gate:
         self, kind: str, person: str | None = None, before: str | None = None
     ) -> Iterator[Operation]:
         """A kind's operations, newest first, starting after the one with id `before`."""
-        state = self.log.state
-        firsts = state.firsts(kind, person)
+        firsts = self.log.state.firsts(kind, person)
         end = bisect_left(firsts, first_seq(before)) if before else len(firsts)
         for index in reversed(range(end)):
-            with self.log.lock:
-                operation = state.starting_at(firsts[index])
-            yield operation
+            yield self.starting_at(firsts[index])
+
+    def starting_at(self, first: int) -> Operation:
+        with self.log.lock:
+            return self.log.state.starting_at(first)
 
     def open_operations(self, kind: str | None = None) -> list[Operation]:
         kinds = self._lifecycles if kind is None else (kind,)

@@ -8,11 +8,10 @@ in the log, so a restart neither forgets a payment nor begins the backoff again.
 import contextlib
 import heapq
 import threading
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 from gate.operations import Operation
@@ -58,8 +57,7 @@ class Reconciler:
         # Heaps of when to consider which payment. An entry whose watch has moved on is skipped.
         self._lanes: dict[Lane, list[tuple[int, str]]] = defaultdict(list)
         self._running: dict[str, str] = {}  # the vendor being asked, by payment
-        self._newest = ""  # the last payment that `_new` has seen
-        self._unseen: Iterator[Operation] = iter(())
+        self._seen: int | None = None  # how many of all payments `_discover` has passed
         self._ticked_at = 0
         self._lock = threading.Lock()
 
@@ -67,14 +65,19 @@ class Reconciler:
         if not self._gate.log.writable:
             return  # no answer could be recorded
         now = self._gate.log.now()
-        if now < self._ticked_at:  # the clock went back, so begin again as a start does
-            with self._lock:
-                self._watched, self._lanes, self._newest = {}, defaultdict(list), ""
+        if now < self._ticked_at:
+            self._set_back(self._ticked_at - now)
         self._ticked_at = now
         self._discover(now)
         for lane in sorted(self._lanes):
             while id := self._next_due(lane, now):
-                self._consider(self._gate.operation(id), now)
+                try:
+                    payment = self._gate.operation(id)
+                except Exception:  # the log could not be read, and the next tick tries again
+                    with self._lock:
+                        heapq.heappush(self._lanes[lane], (now + 1, id))
+                    raise
+                self._consider(payment, now)
 
     def hurry(self, payment: Operation, seconds_apart: int = GAP_SECONDS_MIN) -> None:
         """Look a payment up soon. However often this is called, a vendor is asked at a set pace."""
@@ -94,23 +97,25 @@ class Reconciler:
             if (detail.get("vendor"), detail.get("reference")) == (vendor, found[0]):
                 self.hurry(self._gate.operation(id))
 
+    def _set_back(self, seconds: int) -> None:
+        """The clock was set back, which must not make any wait longer."""
+        with self._lock:
+            for watch in self._watched.values():
+                watch.due, watch.wanted_at = watch.due - seconds, watch.wanted_at - seconds
+                watch.asked_at = max(watch.asked_at - seconds, 0)
+            for booked in self._lanes.values():
+                booked[:] = [(at - seconds, id) for at, id in booked]
+
     def _discover(self, now: int) -> None:
         """Watch what is open or new. After a start, the last few days are read a part at a time."""
-        found = list(islice(self._unseen, DISCOVERED_AT_ONCE_MAX))
-        if not found:
-            self._unseen = self._new(now)
-            found += islice(self._unseen, DISCOVERED_AT_ONCE_MAX)
+        firsts, read = self._gate.log.state.firsts(KIND), self._gate.starting_at
+        if self._seen is None:
+            self._seen = bisect_left(firsts, now - WATCH_SECONDS, key=lambda first: read(first).at)
+        new = [*map(read, firsts[self._seen : self._seen + DISCOVERED_AT_ONCE_MAX])]
+        self._seen += len(new)
         with self._lock:
-            for payment in self._gate.open_operations(KIND) + found:
+            for payment in self._gate.open_operations(KIND) + new:
                 self._watch(payment, now)
-
-    def _new(self, now: int) -> Iterator[Operation]:
-        seen, newest = self._newest, ""
-        for payment in self._gate.operations(KIND):
-            self._newest = newest = newest or payment.id
-            if payment.id == seen or payment.at < now - WATCH_SECONDS:
-                return
-            yield payment
 
     def _watch(self, payment: Operation, now: int) -> Watch:
         if payment.id not in self._watched:

@@ -307,14 +307,26 @@ class Reconciling(PaymentsCase):
             lookup()
         self.assertEqual(self.status(unknown), "succeeded")
 
-    def test_lookups_go_on_when_the_clock_is_set_back(self):
+    def test_a_clock_that_is_set_back_makes_no_lookup_later(self):
         self.faults["vtpass"] = "drop"
         self.pay()
-        self.wait(7200, step=3600)
-        self.clock.now -= 7000
+        self.wait(600, step=600)
+        self.clock.now -= 5000
         self.requests.clear()
-        self.wait(1)
-        self.assertEqual(self.requests, ["/vtpass/requery"])
+        self.wait(302)
+        self.assertIn("/vtpass/requery", self.requests)
+
+    def test_a_log_that_cannot_be_read_for_a_moment_loses_no_lookup(self):
+        self.faults["vtpass"] = "reverse"
+        payment = self.pay()
+        self.open()
+        for _ in ("while it is discovered", "once it is due"):
+            failing = mock.patch.object(self.gate.log.state, "_remembered", {})
+            with failing, mock.patch.object(self.gate.log._lines, "line", side_effect=OSError):
+                self.assertRaises(OSError, self.wait, 7200, step=7200)
+            self.assertEqual(self.status(payment), "succeeded")
+            self.wait(1)
+        self.assertEqual(self.status(payment), "reversed")
 
     def test_not_found_counts_only_when_repeated_after_the_grace(self):
         self.faults["vtpass"] = "drop"
