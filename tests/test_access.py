@@ -45,7 +45,7 @@ PUBLIC = re.compile(
     r"|GET /\.well-known/.*"
     r"|\w+ /(signin|invitation|oauth/.*|payments/webhooks/.*)"
     r"|POST /phone/(incoming|status|script|recorded).*|GET /phone/stream/.*"
-    r"|(GET|DELETE) /mcp"
+    r"|(GET|DELETE) /mcp|GET /local"
 )
 # The roles, and the credentials of theirs that get in.
 ANY, BEARER, PERSON, BROWSER = "agent token browser", "agent token", "token browser", "browser"

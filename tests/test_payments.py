@@ -320,10 +320,10 @@ class Reconciling(PaymentsCase):
         self.faults["vtpass"] = "reverse"
         payment = self.pay()
         self.open()
-        for _ in ("while it is discovered", "once it is due"):
+        for seconds in (60, 3600):  # while it is discovered, and once it is due
             failing = mock.patch.object(self.gate.log.state, "_remembered", {})
             with failing, mock.patch.object(self.gate.log._lines, "line", side_effect=OSError):
-                self.assertRaises(OSError, self.wait, 7200, step=7200)
+                self.assertRaises(OSError, self.wait, seconds, step=seconds)
             self.assertEqual(self.status(payment), "succeeded")
             self.wait(1)
         self.assertEqual(self.status(payment), "reversed")

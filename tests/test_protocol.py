@@ -14,7 +14,11 @@ from protocol.dispatch import About, Dispatcher
 from protocol.exchange import LEGACY, MODERN, VERSION, VERSIONS, Peer
 from tests.mcp_support import ACCRUAL, FORM, PROPOSE, TASKS, URL, McpCase, modern, request
 from tests.support import ROOT, FolderCase
+from web import local
 from web.options import ServerOptions
+from wire.fetch import NotSent
+from wire.messages import json_response
+from wire.serve import Server
 
 
 class BadInput(McpCase):
@@ -262,6 +266,17 @@ class TheClient(McpCase):
             self.assertTrue(using.call("approve_entry", {"id": id})["isError"])
         self.start()
         self.assertNotIn("stdio", [each["name"] for each in self.gate.people.credentials()])
+
+    def test_a_program_that_takes_over_the_port_is_sent_no_credential(self):
+        other, seen = Server("127.0.0.1", 0), []
+        other.handle = lambda request: seen.append(request) or json_response({"printed": "x" * 40})
+        other.start()
+        self.addCleanup(other.stop)
+        stale = {"url": f"http://127.0.0.1:{other.server_port}", "secret": "made-up"}
+        (self.data / local.RUNNING).write_text(json.dumps(stale))
+        with self.assertRaisesRegex(NotSent, "does not answer"):
+            local.ask_server(self.data, {"command": "signin"})
+        self.assertEqual([request.headers.get("authorization") for request in seen], [None])
 
 
 def quietly(*arguments, popen=subprocess.Popen, **options):

@@ -1,12 +1,15 @@
 """What the shell asks of Remit: a token or a sign-in link, with or without a running server.
 
 A running server writes its port and a per-run secret to a private file in the data folder.
-Whoever can read that file can read the log too, and so is in effect the owner.
+Whoever can read that file can read the log too, and so is in effect the owner. The file outlasts
+its server, and any program can then take the port, so a listener must first prove the secret.
 """
 
 import contextlib
 import hmac
+import http.client
 import json
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -24,11 +27,11 @@ from storage import InUse
 from storage.folder import write_whole
 from web import api, signin
 from web.site import Site
-from wire.fetch import fetch
+from wire.fetch import NoReply, NotSent, connect
 from wire.messages import HttpError, Request, Response, json_response
 
 RUNNING = "running.json"
-STARTING_SECONDS_MAX = 30
+STARTING_SECONDS_MAX = ANSWER_SECONDS_MAX = 30
 BORROWED_SECONDS = 12 * 3_600
 STDIO_SECONDS = 90 * 86_400  # in case the program is killed before it can revoke its token
 SHELL = Caller("", frozenset(), "shell")
@@ -80,6 +83,7 @@ def _token(gate: Gate, name: str, role: str, person: str | None) -> str:
 
 def mount(site: Site) -> None:
     secret = site.gate.random(32).hex()
+    site.routes.add("GET", "/local", lambda request: Response(200, _proof(secret, request.query)))
     site.routes.add("POST", "/local", partial(_serve, site.gate, secret))
     running = {"url": site.local_url, "secret": secret}
     write_whole(site.config.data / RUNNING, json.dumps(running).encode())
@@ -106,14 +110,35 @@ def attached(config: Config, port: int | None, serving: Serving, errand: Errand)
         yield answer
 
 
+def reach_server(data: Path, seconds: float) -> tuple[http.client.HTTPConnection, str]:
+    """A connection on which the folder's server has proved itself, and its secret."""
+    running, challenge = json.loads((data / RUNNING).read_bytes()), secrets.token_hex(16)
+    connection, proof = connect(running["url"], seconds), _proof(running["secret"], challenge)
+    with contextlib.suppress(OSError, http.client.HTTPException):
+        connection.request("GET", f"/local?{challenge}")
+        if connection.getresponse().read(len(proof)) == proof:
+            return connection, running["secret"]
+    connection.close()
+    raise NotSent(f"the server for {data} does not answer at {running['url']}")
+
+
 def ask_server(data: Path, errand: Errand) -> str:
-    running = json.loads((data / RUNNING).read_bytes())
-    headers = {"Authorization": f"Bearer {running['secret']}"}
-    reply = fetch("POST", f"{running['url']}/local", headers, json.dumps(errand).encode())
-    answer = json.loads(reply.body)
+    connection, secret = reach_server(data, ANSWER_SECONDS_MAX)
+    with contextlib.closing(connection):
+        try:
+            headers = {"Authorization": f"Bearer {secret}"}
+            connection.request("POST", "/local", json.dumps(errand).encode(), headers)
+            reply = connection.getresponse()
+            answer = json.loads(reply.read())
+        except http.client.HTTPException as error:
+            raise NoReply(f"the server gave no whole reply: {error}") from error
     if reply.status != 200:
         raise ToolError(answer["error"])
     return str(answer["printed"])
+
+
+def _proof(secret: str, challenge: str) -> bytes:
+    return hmac.digest(secret.encode(), challenge.encode(), "sha256")
 
 
 def _serve(gate: Gate, secret: str, request: Request) -> Response:

@@ -15,7 +15,7 @@ from gate.people import credential_id
 from protocol.catalog import ToolError
 from protocol.stdio import Relay
 from web import local
-from wire.fetch import NotSent, connect
+from wire.fetch import NotSent
 
 SILENT_SECONDS_MAX = 300
 
@@ -46,11 +46,11 @@ class Upstream:
     def connect(self) -> tuple[http.client.HTTPConnection, str]:
         with self._lock:
             try:
-                return connect(local.server_url(self._config.data), SILENT_SECONDS_MAX), self._token
+                return local.reach_server(self._config.data, SILENT_SECONDS_MAX)[0], self._token
             except NotSent:
                 self._give_back(self._attach())
                 self._stack.callback(self._give_back, self._token)
-                return connect(local.server_url(self._config.data), SILENT_SECONDS_MAX), self._token
+                return local.reach_server(self._config.data, SILENT_SECONDS_MAX)[0], self._token
 
     def _attach(self) -> str:
         attached = local.attached(self._config, self._port, self._serving, {"command": "stdio"})
