@@ -28,7 +28,7 @@ from urllib.parse import urlsplit
 
 MODERN, LEGACY = "2026-07-28", ("2025-11-25", "2025-06-18", "2025-03-26")
 META = "io.modelcontextprotocol/"
-INFO = {"name": "remit-client", "version": "0.2.0"}
+INFO = {"name": "remit-client", "version": "0.2.1"}
 NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 METHOD_NOT_FOUND, INTERNAL_ERROR, UNSUPPORTED_VERSION = -32601, -32603, -32022
 MESSAGE_BYTES_MAX = 64 << 20

@@ -15,7 +15,7 @@ from web.site import Site, bearer_token
 from web.work import Operations
 from wire.messages import HttpError, Request
 
-VERSION = "0.2.0"
+VERSION = "0.2.1"
 KEYS = "gate.keys"
 INSTRUCTIONS = (
     "Remit acts for one person, within limits that they set. Each result's summary can be said "
