@@ -16,7 +16,7 @@ from collections import defaultdict
 
 from playwright.sync_api import sync_playwright
 
-from checks.browser import chromium
+from checks.browser_case import chromium
 
 # Each page, with what shows when it is ready and how many of those there are.
 CARD = "iframe[style*=height]"
