@@ -105,7 +105,10 @@ class Workload:
     def _one_of_each(self, clients):
         n = next(self._numbers)
         here, there = clients[n % len(clients)], clients[(n + 1) % len(clients)]
-        self._call(here, "accrual_propose", amount="0.01", account="Rent", vendor="V", memo=f"m{n}")
+        terms = {"amount": "0.01", "account": "Rent", "vendor": "V", "memo": f"m{n}"}
+        accrual = self._call(here, "accrual_propose", **terms)
+        if accrual.get("status") == "pending":  # past 5,000.00, and no CFO will come to answer
+            self._call(there, "void_entry", id=accrual["id"])
         # Each number is asked for through two servers and confirmed through both.
         order = {"capability": "airtime", "recipient": f"0803{n:07}", "amount": 100}
         payments = [self._call(client, "execute_transaction", **order) for client in (here, there)]
