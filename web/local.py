@@ -27,7 +27,7 @@ from storage import InUse
 from storage.folder import write_whole
 from web import api, signin
 from web.site import Site
-from wire.fetch import NoReply, NotSent, connect
+from wire.fetch import NotSent, connect, fetch_on
 from wire.messages import HttpError, Request, Response, json_response
 
 RUNNING = "running.json"
@@ -124,14 +124,9 @@ def reach_server(data: Path, seconds: float) -> tuple[http.client.HTTPConnection
 
 def ask_server(data: Path, errand: Errand) -> str:
     connection, secret = reach_server(data, ANSWER_SECONDS_MAX)
-    with contextlib.closing(connection):
-        try:
-            headers = {"Authorization": f"Bearer {secret}"}
-            connection.request("POST", "/local", json.dumps(errand).encode(), headers)
-            reply = connection.getresponse()
-            answer = json.loads(reply.read())
-        except http.client.HTTPException as error:
-            raise NoReply(f"the server gave no whole reply: {error}") from error
+    headers, body = {"Authorization": f"Bearer {secret}"}, json.dumps(errand).encode()
+    reply = fetch_on(connection, "POST", "/local", headers, body, ANSWER_SECONDS_MAX)
+    answer = json.loads(reply.body)
     if reply.status != 200:
         raise ToolError(answer["error"])
     return str(answer["printed"])

@@ -61,6 +61,18 @@ def fetch(
     """`seconds` bounds connecting, and then the whole exchange, however slowly bytes trickle."""
     connection, parts = connect(url, seconds), urlsplit(url)
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    return fetch_on(connection, method, target, headers, body, seconds)
+
+
+def fetch_on(
+    connection: http.client.HTTPConnection,
+    method: str,
+    target: str,
+    headers: Mapping[str, str] | None,
+    body: bytes | None,
+    seconds: float,
+) -> Fetched:
+    """One exchange on an open connection, which is then closed."""
     deadline = threading.Timer(seconds, _cut, [connection.sock])
     deadline.daemon = True
     deadline.start()
@@ -73,10 +85,10 @@ def fetch(
             return Fetched(reply.status, {k.lower(): v for k, v in reply.getheaders()}, content)
     except ValueError:  # its message would quote the header, which may be a key
         raise NotSent(
-            f"a header for {parts.hostname} holds a character that is not allowed"
+            f"a header for {connection.host} holds a character that is not allowed"
         ) from None
     except (OSError, http.client.HTTPException) as error:
-        raise NoReply(f"{parts.hostname} gave no whole reply: {error}") from error
+        raise NoReply(f"{connection.host} gave no whole reply: {error}") from error
     finally:
         deadline.cancel()
         connection.close()
